@@ -3,8 +3,9 @@
 
 use std::sync::LazyLock;
 
-use bunhill_tables::genotypes::{GenotypeOptions, Genotypes};
-use bunhill_tables::{Matrix, ReadOptions, Table, cross::Cross, fasta, import};
+use bunhill_formats::genetics::genotypes::{GenotypeOptions, Genotypes};
+use bunhill_formats::{ReadOptions, genetics::cross::Cross, sequences::fasta, import};
+use bunhill_tables::{Matrix, Table};
 use tempfile::NamedTempFile;
 
 static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| {
@@ -20,14 +21,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let path = FILE.path();
     std::fs::write(path, bytes).expect("TMPDIR can be written");
-    if let Ok(matrix) = Matrix::open(path, &ReadOptions::default()) {
+    if let Ok(matrix) = bunhill_formats::open_matrix(path, &ReadOptions::default()) {
         let last = matrix.column(matrix.samples().len() - 1).expect("an open matrix can be read");
         assert_eq!(last.len(), matrix.ids().len());
     }
     if let Ok(sheet) = import::read_sheet(path) {
         assert_eq!(sheet.names()[0], "sample");
     }
-    let _ = (import::read_ids(path), Table::open(path).and_then(|table| table.read_all()));
+    let _ = (import::read_ids(path), bunhill_formats::open_table(path).and_then(|table| table.read_all()));
     let options =
         GenotypeOptions { ploidy: 2, dosages: bytes.len() % 2 == 0, centred: false, matrix: ReadOptions::default() };
     let _ = (

@@ -2,5 +2,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
-    let _ = bunhill_tables::yaml::Node::parse(source);
+    let _ = bunhill_formats::yaml::Node::parse(source);
 });

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use bunhill_tables::{Scale, import::read_sheet};
+use bunhill_formats::import::read_sheet;
+use bunhill_tables::Scale;
 
 use crate::support::{Sandbox, assert_close, repository};
 

@@ -1,7 +1,7 @@
 //! `evo-distance` and `block-align`.
 
+use bunhill_formats::sequences::fasta;
 use bunhill_stats::summary::mean;
-use bunhill_tables::fasta;
 
 use crate::support::{Sandbox, assert_close, fixture};
 

@@ -5,12 +5,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bunhill_tables::{Block, Frame, Matrix, Metadata, ReadOptions, Table};
+use bunhill_formats::ReadOptions;
+use bunhill_tables::{Block, Frame, Metadata};
 use tempfile::TempDir;
 
-/// A program of this build, such as `bunhill`.
+/// A program such as `bunhill`: of this build, or in the folder that `BUNHILL_PROGRAMS` names.
 pub fn program(name: &str) -> PathBuf {
-    let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
+    let this_build = || std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
+    let path = std::env::var_os("BUNHILL_PROGRAMS").map_or_else(this_build, PathBuf::from).join(name);
     assert!(path.exists(), "{} is not built; `make test` builds the programs first", path.display());
     path
 }
@@ -22,7 +24,7 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// A table of golden values under tests/fixtures.
 pub fn fixture(path: &str) -> Frame {
-    Table::open(&repository("tests/fixtures").join(path)).unwrap().read_all().unwrap()
+    bunhill_formats::open_table(&repository("tests/fixtures").join(path)).unwrap().read_all().unwrap()
 }
 
 /// An empty folder, which is the working directory of its commands and is deleted when dropped.
@@ -110,7 +112,7 @@ impl Sandbox {
     }
 
     pub fn table(&self, name: &str) -> Frame {
-        Table::open(&self.path(name)).unwrap().read_all().unwrap()
+        bunhill_formats::open_table(&self.path(name)).unwrap().read_all().unwrap()
     }
 
     pub fn numbers(&self, name: &str, column: &str) -> Vec<f64> {
@@ -123,12 +125,12 @@ impl Sandbox {
 
     /// All the values of a matrix.
     pub fn values(&self, name: &str) -> Block {
-        let matrix = Matrix::open(&self.path(name), &ReadOptions::default()).unwrap();
+        let matrix = bunhill_formats::open_matrix(&self.path(name), &ReadOptions::default()).unwrap();
         matrix.gather(&Vec::from_iter(0..matrix.rows())).unwrap()
     }
 
     pub fn metadata(&self, name: &str) -> Metadata {
-        Table::open(&self.path(name)).unwrap().metadata.unwrap()
+        bunhill_formats::open_table(&self.path(name)).unwrap().metadata.unwrap()
     }
 
     /// What the last stage of a file fitted.

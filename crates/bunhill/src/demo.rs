@@ -9,9 +9,11 @@ mod sequences;
 
 use std::path::Path;
 
-use bunhill_stage::{Context, Output, Result, Stage, print};
+use bunhill_stage::{Context, Output, Result, Stage};
 use bunhill_tables::{Frame, Partial, Table, commit};
 use clap::builder::PossibleValuesParser;
+
+use crate::process::print;
 
 /// One example. Its folder ends up with the inputs, `config.yaml`, and all that `bunhill run` makes of them.
 struct Example {
@@ -53,7 +55,7 @@ impl Stage for Args {
 
     fn run(self, context: &Context) -> Result<()> {
         // The examples speak for themselves; each step's warnings are in its table and the report.
-        bunhill_stage::log_only_errors();
+        crate::process::log_only_errors();
         for example in
             EXAMPLES.iter().filter(|example| self.examples.iter().any(|name| name == example.name || name == "all"))
         {

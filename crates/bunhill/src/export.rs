@@ -4,8 +4,9 @@ use std::f64::consts::LN_10;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use bunhill_formats::{Exporter, ReadOptions};
 use bunhill_stage::{Context, Output, Result, Stage, refuse};
-use bunhill_tables::{Exporter, Frame, Kind, Matrix, ReadOptions, Table, commit, suggestion};
+use bunhill_tables::{Frame, Kind, Matrix, Table, commit, suggestion};
 
 /// The cells that are held at once.
 const PIECE_CELLS: usize = 1 << 22;
@@ -47,14 +48,14 @@ impl Stage for Args {
 
     fn run(self, _: &Context) -> Result<()> {
         let mut exporter = Exporter::create(&self.output)?;
-        let table = Table::open(&self.input)?;
+        let table = bunhill_formats::open_table(&self.input)?;
         let is_matrix = table.metadata.as_ref().is_some_and(|metadata| metadata.kind == Kind::Matrix);
         if self.style == Style::Limma {
             check_tested(&table)?;
         }
         if is_matrix && self.only.is_none() {
             drop(table);
-            write_matrix(&Matrix::open(&self.input, &ReadOptions::default())?, &mut exporter)?;
+            write_matrix(&bunhill_formats::open_matrix(&self.input, &ReadOptions::default())?, &mut exporter)?;
         } else {
             self.write_table(&table, &mut exporter)?;
         }
@@ -73,7 +74,7 @@ impl Args {
                 Some(group) => group.rows.clone(),
                 None => {
                     let known: Vec<&str> = groups.iter().map(|group| group.name.as_str()).collect();
-                    refuse!("{}: there is no contrast '{name}'; {}", self.input.display(), suggestion(name, &known))
+                    refuse!(at = self.input, "there is no contrast '{name}'", suggestion(name, &known))
                 }
             },
         };
@@ -112,9 +113,9 @@ fn check_tested(table: &Table) -> Result<()> {
     };
     if table.metadata.as_ref().is_some_and(|metadata| metadata.kind == Kind::Effects) {
         let command = bunhill_stage::shell_words(&["bunhill", "shrink-variance", "-i", &path, "-o", "tests.parquet"]);
-        refuse!("{path}: --style limma needs tests, and these effects are untested. Run first:\n  {command}");
+        refuse!("{path}: --style limma needs tests, and these effects are untested", "run first:\n  {command}");
     }
-    refuse!("{path}: --style limma needs tests, and there is no column '{absent}'; leave out --style")
+    refuse!("{path}: --style limma needs tests, and there is no column '{absent}'", "leave out --style")
 }
 
 /// limma's columns; then `F` if a term was tested, `contrast` if there are several, and the annotations.

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use bunhill_design::list;
+use bunhill_formats::{Exporter, import};
 use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, refuse};
-use bunhill_tables::{Exporter, Kind, MatrixWriter, Metadata, commit, import, write_table};
+use bunhill_tables::{Kind, MatrixWriter, Metadata, commit, write_table};
 use serde_json::json;
 
 /// Convert a matrix to Parquet
@@ -41,8 +42,9 @@ impl Stage for Args {
             && let Some(added) = old.names().into_iter().find(|name| !sheet.has(name))
         {
             refuse!(
-                "{}: its column '{added}' would be lost; choose another name, or leave out --samples-output",
-                path.display()
+                at = path,
+                "its column '{added}' would be lost",
+                "choose another name, or leave out --samples-output"
             );
         }
         let features = source.write(&mut writer)?;

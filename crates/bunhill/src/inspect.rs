@@ -4,10 +4,13 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use bunhill_design::list;
-use bunhill_stage::{Context, ReadFlags, Result, Stage, print, scale, shell_words};
-use bunhill_tables::{Kind, Metadata, Scale, Table, import};
+use bunhill_formats::import;
+use bunhill_stage::{Context, ReadFlags, Result, Stage, scale, shell_words};
+use bunhill_tables::{Kind, Metadata, Scale};
 use serde::Serialize;
 use serde_json::Value;
+
+use crate::process::print;
 
 /// Show a file's shape, scale, history and fitted parameters
 #[derive(Debug, clap::Args)]
@@ -53,7 +56,7 @@ impl Args {
     fn describe(&self) -> Result<Description> {
         let owned = |names: Vec<&str>| names.into_iter().map(String::from).collect::<Vec<_>>();
         if import::is_parquet(&self.file) {
-            let table = Table::open(&self.file)?;
+            let table = bunhill_formats::open_table(&self.file)?;
             if let Some(metadata) = table.metadata.clone().filter(|metadata| metadata.kind != Kind::Matrix) {
                 return Ok(Description {
                     rows: table.rows(),

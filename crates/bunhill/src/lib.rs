@@ -1,19 +1,23 @@
 //! The front door: whole analyses, the tools around them, and each stage as a subcommand.
 
+mod config;
 mod demo;
 mod export;
 mod import;
 mod inspect;
 mod manual;
 mod plan;
+mod process;
 mod run;
 mod simulate;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use bunhill_stage::{Entry, Result};
+use bunhill_stage::Result;
 use clap::Command;
+
+use crate::process::Entry;
 
 /// The stages, each of which is also its own program.
 const STAGES: &[Entry] = &[
@@ -57,7 +61,7 @@ pub fn command() -> Command {
 
 /// The whole of the `bunhill` program.
 pub fn main() -> ExitCode {
-    bunhill_stage::main_of(launch(&std::env::args_os().skip(1).collect::<Vec<_>>()))
+    process::exit_code(launch(&std::env::args_os().skip(1).collect::<Vec<_>>()))
 }
 
 fn find(name: &str) -> Option<&'static Entry> {

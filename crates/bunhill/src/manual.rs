@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use bunhill_stage::{Context, Output, Result, Stage, print};
+use bunhill_stage::{Context, Output, Result, Stage};
 use bunhill_tables::{Finished, Partial, commit};
 use clap::Command;
 use clap_complete::Shell;
 use clap_mangen::Man;
+
+use crate::process::print;
 
 /// Write the manual pages
 #[derive(Debug, clap::Args)]

@@ -7,13 +7,16 @@ mod steps;
 
 use std::path::{Path, PathBuf};
 
+use bunhill_formats::import;
 use bunhill_stage::shards::Shard;
-use bunhill_stage::{Config, Context, Output, ReadFlags, Result, Stage, print, read_sheet, same_file, scale};
-use bunhill_tables::{Scale, import};
-use serde::Serialize;
-
+use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, read_sheet, same_file, scale};
+use bunhill_tables::Scale;
 use route::Route;
+use serde::Serialize;
 use steps::{Step, Steps};
+
+use crate::config::Config;
+use crate::process::print;
 
 /// The stages that end an analysis of another kind, each with the further tables that a run keeps.
 const OTHER_ANALYSES: [(&str, &[&str]); 5] = [
@@ -85,7 +88,8 @@ impl Plan {
                     .find(|key| config.has(key));
                 if let Some(second) = second.or((shards > 1).then_some("shards")) {
                     return Err(config
-                        .error(format!("'{second}' has no effect beside '{stage}'; a config describes one analysis")));
+                        .error(format!("'{second}' has no effect beside '{stage}'"))
+                        .remedy("a config describes one analysis"));
                 }
                 prepare(&mut steps, config, stage == "classify")?;
                 steps.add(stage).output("output", RESULTS).tables(tables).shown().finish()?;

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use bunhill_stage::{Config, Context, Output, Result, Stage, print};
+use bunhill_stage::{Context, Output, Result, Stage};
 
+use crate::config::Config;
 use crate::plan::Plan;
+use crate::process::print;
 
 /// Run a whole analysis from a config
 #[derive(Debug, clap::Args)]

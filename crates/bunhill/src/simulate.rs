@@ -7,8 +7,9 @@ mod sequences;
 
 use std::ffi::OsString;
 
-use bunhill_stage::Entry;
 use clap::Command;
+
+use crate::process::Entry;
 
 /// Each is named `simulate KIND`. The first is the default.
 const MODES: &[Entry] = &[

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use bunhill_formats::ReadOptions;
 use bunhill_stage::{Context, Result};
 use bunhill_stats::random::{normal, stream, uniform};
-use bunhill_tables::{Frame, Kind, Matrix, MatrixWriter, Metadata, ReadOptions, Scale, Table, commit, write_table};
+use bunhill_tables::{Frame, Kind, MatrixWriter, Metadata, Scale, Table, commit, write_table};
 
 use super::{Example, NOTICE, unpack};
 
@@ -26,7 +27,7 @@ fn prepare(folder: &Path, context: &Context) -> Result<()> {
         NOTICE,
     ];
     unpack(folder, &files)?;
-    let matrix = Matrix::open(&folder.join("measured.tsv.gz"), &ReadOptions::default())?;
+    let matrix = bunhill_formats::open_matrix(&folder.join("measured.tsv.gz"), &ReadOptions::default())?;
     let sheet = bunhill_stage::join_sheet(&folder.join("samples.tsv"), matrix.samples())?.sheet;
     let (groups, mut random) = (sheet.complete("group")?, stream(context.seed, 0));
     let effects: Vec<f64> = matrix

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use bunhill_formats::sequences::fasta;
 use bunhill_stage::Result;
 use bunhill_stats::summary::mean;
-use bunhill_tables::{Frame, Table, fasta};
+use bunhill_tables::{Frame, Table};
 
 use super::{Example, simulate, unpack};
 

@@ -35,8 +35,8 @@ pub(super) fn check_figures(steps: &[Step], config: &Path) -> Result<()> {
         let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
         if whole.ancestors().any(|folder| same_file(folder, &figures.path)) {
             refuse!(
-                "{} is inside the folder for figures, which a workflow empties; give 'figures' its own",
-                path.display()
+                format!("{} is inside the folder for figures, which a workflow empties", path.display()),
+                "give 'figures' its own"
             );
         }
     }

@@ -61,7 +61,10 @@ fn name(path: &Path) -> Result<String> {
     let at_an_end = text.ends_with([')', ' ']).then(|| text.chars().last()).flatten();
     let at_an_end = at_an_end.or(text.starts_with('~').then_some('~'));
     if let Some(bad) = text.chars().find(|c| c.is_control() || ";|%*?[\\".contains(*c)).or(at_an_end) {
-        refuse!("{text}: make cannot depend on a path with {bad:?} there; rename it, or link to it by a plainer name");
+        refuse!(
+            "{text}: make cannot depend on a path with {bad:?} there",
+            "rename it, or link to it by a plainer name"
+        );
     }
     let escape = |c: char| match c {
         ' ' | ':' => format!("\\{c}"),

@@ -1,9 +1,10 @@
 //! Chooses between the linear model and the sampler, from the design alone.
 
 use bunhill_design::Error::Confounded;
-use bunhill_stage::{Config, Error, Result, read_sheet};
+use bunhill_stage::{Error, Result, read_sheet};
 
 use super::Steps;
+use crate::config::Config;
 
 /// The flags of `contrast` that `batch-unconfound` has no counterpart of.
 const UPPER_ONLY: [&str; 4] = ["test", "spots", "sample-weights", "ignore-batch"];
@@ -18,10 +19,9 @@ pub(super) struct Route {
 impl Route {
     pub(super) fn choose(steps: &mut Steps, config: &Config) -> Result<Self> {
         let sheet = read_sheet(steps.sheet().ok_or_else(|| {
-            config.error(
-                "'samples' is missing; name the sample sheet, which `bunhill import --samples-output` can start, \
-                 or the input again if it is a GEO or GCT 1.3 file"
-                    .into(),
+            config.error("'samples' is missing").remedy(
+                "name the sample sheet, which `bunhill import --samples-output` can start, \
+                 or the input again if it is a GEO or GCT 1.3 file",
             )
         })?)?;
         let setting = |stage: &str, key: &str| {
@@ -42,12 +42,14 @@ impl Route {
             "upper" | "contrast" => Some(false),
             "lower" | "batch-unconfound" => Some(true),
             other => {
-                return Err(config.error(format!("'route' is '{other}'; the choices are 'auto', 'upper' and 'lower'")));
+                return Err(config
+                    .error(format!("'route' is '{other}'"))
+                    .remedy("the choices are 'auto', 'upper' and 'lower'"));
             }
         };
         if !config.has("contrast") && !config.has("batch-unconfound") {
             return Err(config.error(
-                "say what to compare, as in 'contrast: {variable: group, reference: control, target: treated}'".into(),
+                "say what to compare, as in 'contrast: {variable: group, reference: control, target: treated}'",
             ));
         }
 
@@ -64,15 +66,15 @@ impl Route {
                 Self { lower: true, batch, reason: format!("{error}, so batch-unconfound takes it") }
             }
             (Err(Error::Design(error @ Confounded { .. })), Some(false)) => {
-                return Err(config.error(format!("{error}; remove 'route' to let batch-unconfound take it")));
+                return Err(config.error(&error).remedy("remove 'route' to let batch-unconfound take it"));
             }
             (Err(Error::Design(error @ Confounded { factor: Some(_), .. })), _) => {
                 let way_out = "take that column out of the formula and, if it marks batches, name it as 'batch'";
-                return Err(config.error(format!("{error}; {way_out}")));
+                return Err(config.error(&error).remedy(way_out));
             }
             (Err(error), _) => return Err(error),
             (Ok(()), Some(true)) if batch.is_none() => {
-                return Err(config.error("the lower route needs 'batch', the sheet's column of batches".into()));
+                return Err(config.error("the lower route needs 'batch', the sheet's column of batches"));
             }
             (Ok(()), Some(true)) => Self { lower: true, batch, reason: "the config asks for batch-unconfound".into() },
             (Ok(()), _) => {
@@ -113,7 +115,7 @@ impl Route {
             if changes_answer(setting)
                 || !self.lower && !["chains", "iterations", "burn-in", "controls"].contains(&key.as_str())
             {
-                return Err(config.error(format!("{message}; remove it, or set 'route'")));
+                return Err(config.error(&message).remedy("remove it, or set 'route'"));
             }
             tracing::warn!("{message}");
         }

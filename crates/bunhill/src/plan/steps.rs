@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use bunhill_stage::{Config, Context, Entry, Error, ReadFlags, Result, Role, Setting, same_file};
+use bunhill_stage::{Context, Error, ReadFlags, Result, same_file};
 use clap::{ArgMatches, FromArgMatches};
 use serde::Serialize;
 
 use super::engine;
+use crate::config::{Config, Role, Setting};
+use crate::process::Entry;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Step {
@@ -58,7 +60,7 @@ impl<'a> Steps<'a> {
     pub(super) fn new(config: &'a Config, folder: &'a Path, context: &Context) -> Result<Self> {
         let input = config
             .path("input")
-            .ok_or_else(|| config.error("'input' is missing; name the file of measurements".into()))?;
+            .ok_or_else(|| config.error("'input' is missing").remedy("name the file of measurements"))?;
         let seed = context.given("seed").then(|| context.seed.to_string());
         Ok(Self {
             config,
@@ -110,19 +112,21 @@ impl<'a> Steps<'a> {
             if let Some(file) = step.outputs.iter().find(|file| !made.insert(&file.path)) {
                 return Err(self
                     .config
-                    .error(format!("two steps would write {}; give each output its own name", file.path.display())));
+                    .error(format!("two steps would write {}", file.path.display()))
+                    .remedy("give each output its own name"));
             }
         }
         for path in needed {
             if !path.exists() {
                 return Err(self
                     .config
-                    .error(format!("{} does not exist; paths are relative to the config", path.display())));
+                    .error(format!("{} does not exist", path.display()))
+                    .remedy("paths are relative to the config"));
             } else if made.iter().any(|output| same_file(path, output)) {
-                return Err(self.config.error(format!(
-                    "a step would overwrite the input {}; choose another folder with -o",
-                    path.display()
-                )));
+                return Err(self
+                    .config
+                    .error(format!("a step would overwrite the input {}", path.display()))
+                    .remedy("choose another folder with -o"));
             }
         }
         Ok(self.steps)
@@ -185,7 +189,7 @@ impl<'b> Draft<'_, 'b> {
         if let Some((key, _)) =
             config.section(stage).iter().find(|(key, _)| ["input", "output", "shard"].contains(&key.as_str()))
         {
-            return Err(config.error(format!("'{key}' under '{stage}' is set by the run; remove it")));
+            return Err(config.error(format!("'{key}' under '{stage}' is set by the run")).remedy("remove it"));
         }
         let mut settings = config.settings(stage, &entry.command())?;
         // How to read the input does not apply to what was made from it.

@@ -5,10 +5,10 @@
 
 use std::path::Path;
 
+use bunhill_formats::genetics::genotypes::{Calls, Marker, marker_frame, plink};
 use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
 use bunhill_stats::random::{Stream, normal, permutation, stream, uniform};
 use bunhill_stats::summary::{mean, variance};
-use bunhill_tables::genotypes::{Calls, Marker, marker_frame, plink};
 use bunhill_tables::{Frame, Kind, Metadata, Partial, commit, write_table};
 
 const MOST_CALLS: usize = 20_000_000_000;

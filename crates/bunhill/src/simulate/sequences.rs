@@ -1,10 +1,10 @@
 //! A family of sequences, evolved down a random tree with a molecular clock.
 
+use bunhill_formats::sequences::fasta::{self, Record};
 use bunhill_stage::sequences::{all_pairs, alphabet_parser};
 use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
 use bunhill_stats::random::{Stream, stream, uniform};
 use bunhill_stats::substitution::{Alphabet, ProteinRates, RateModel};
-use bunhill_tables::fasta::{self, Record};
 use bunhill_tables::{Frame, Kind, Metadata, Partial, commit, write_table};
 
 const MOST_SEQUENCES: usize = 3000;

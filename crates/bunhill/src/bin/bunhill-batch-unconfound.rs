@@ -1,0 +1,3 @@
+//! `bunhill batch-unconfound` as a program.
+
+include!("../launcher.rs");

@@ -1,0 +1,3 @@
+//! `bunhill block-align` as a program.
+
+include!("../launcher.rs");

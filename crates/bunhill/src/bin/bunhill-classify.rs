@@ -1,0 +1,3 @@
+//! `bunhill classify` as a program.
+
+include!("../launcher.rs");

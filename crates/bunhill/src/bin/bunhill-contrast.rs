@@ -1,0 +1,3 @@
+//! `bunhill contrast` as a program.
+
+include!("../launcher.rs");

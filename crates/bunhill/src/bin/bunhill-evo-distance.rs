@@ -1,0 +1,3 @@
+//! `bunhill evo-distance` as a program.
+
+include!("../launcher.rs");

@@ -1,0 +1,3 @@
+//! `bunhill genomic-select` as a program.
+
+include!("../launcher.rs");

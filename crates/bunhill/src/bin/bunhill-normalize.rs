@@ -1,0 +1,3 @@
+//! `bunhill normalize` as a program.
+
+include!("../launcher.rs");

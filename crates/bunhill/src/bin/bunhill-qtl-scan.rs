@@ -1,0 +1,3 @@
+//! `bunhill qtl-scan` as a program.
+
+include!("../launcher.rs");

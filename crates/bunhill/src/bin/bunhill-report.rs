@@ -1,0 +1,3 @@
+//! `bunhill report` as a program.
+
+include!("../launcher.rs");

@@ -1,0 +1,3 @@
+//! `bunhill shrink-variance` as a program.
+
+include!("../launcher.rs");

@@ -1,0 +1,3 @@
+//! `bunhill threshold` as a program.
+
+include!("../launcher.rs");

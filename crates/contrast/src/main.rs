@@ -1,5 +1,0 @@
-//! The `contrast` stage as its own program.
-
-fn main() -> std::process::ExitCode {
-    bunhill_stage::main::<bunhill_contrast::Args>()
-}

@@ -1,5 +1,0 @@
-//! `bunhill-evo-distance`, the stage as a program of its own.
-
-fn main() -> std::process::ExitCode {
-    bunhill_stage::main::<bunhill_evo_distance::Args>()
-}

@@ -1,0 +1,23 @@
+//! What stages agree on, so that a rename is a compile error.
+//!
+//! A table has a [`Kind`] and [`columns`]. Its [`Metadata`] says what it is, and holds a history of [`Step`]s, each
+//! with its stage's typed [`records`].
+
+pub mod columns;
+mod history;
+mod kind;
+mod metadata;
+pub mod records;
+mod refusal;
+mod scale;
+
+pub use history::{DamagedRecord, Record, Step};
+pub use kind::Kind;
+pub use metadata::{FORMAT_VERSION, Metadata};
+pub use refusal::{Place, Refusal};
+pub use scale::Scale;
+
+/// Writes a value's name as a file's metadata spells it.
+fn write_name(value: impl serde::Serialize, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+    formatter.pad(serde_json::json!(value).as_str().unwrap_or_default())
+}

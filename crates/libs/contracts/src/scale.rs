@@ -1,0 +1,23 @@
+//! The scales of a matrix.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The scale of a matrix's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scale {
+    /// Unlogged measurements.
+    Intensity,
+    /// Read counts, whole or fractional.
+    Counts,
+    /// Logarithms to base 2.
+    Log2,
+}
+
+impl fmt::Display for Scale {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        crate::write_name(self, formatter)
+    }
+}

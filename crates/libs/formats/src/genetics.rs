@@ -1,0 +1,4 @@
+//! Genotypes, crosses and their phenotypes.
+
+pub mod cross;
+pub mod genotypes;

@@ -1,0 +1,13 @@
+//! The files that users bring and take away, read into and written from the types of `bunhill-tables`.
+
+mod delimited;
+mod export;
+pub mod genetics;
+pub mod import;
+pub mod sequences;
+pub mod text;
+mod workbook;
+pub mod yaml;
+
+pub use export::Exporter;
+pub use import::{ReadOptions, open_matrix, open_table};

@@ -1,0 +1,4 @@
+//! Sequences, alignments and distances.
+
+pub mod fasta;
+pub mod phylip;

@@ -1,0 +1,119 @@
+//! One model, with the units that it is fitted to: samples, or differences within pairs of them.
+
+use bunhill_design::{Analysis, Coding, Request, Sheet, list};
+use bunhill_stage::{Result, refuse};
+use bunhill_stats::linear::LinearModel;
+
+use crate::{Args, Shared};
+
+/// A design that `contrast` can fit.
+#[derive(Debug)]
+pub(crate) struct Experiment {
+    /// The design, in terms of the units.
+    pub(crate) analysis: Analysis,
+}
+
+impl Args {
+    /// The models that these flags describe, with `batch` as a factor in each. The error for a contrast
+    /// that cannot be estimated is [`bunhill_design::Error::Confounded`].
+    pub(crate) fn experiments(&self, sheet: &Sheet, batch: Option<&str>, counts: bool) -> Result<Vec<Experiment>> {
+        let mut experiments = Vec::new();
+        for mut request in self.design.requests(&self.test)? {
+            for column in self.batch.as_deref().into_iter().chain(batch) {
+                request.formula.include(sheet.name(column)?, Coding::Factor);
+            }
+            // Weights and correlations belong to samples, so they need the pairs as a factor. The two forms agree otherwise.
+            let by_sample = counts || self.sample_weights || self.latent.is_some() || request.formula.block.is_some();
+            experiments.push(match &self.pair_by {
+                Some(column) => Experiment::paired(request, sheet, sheet.name(column)?, by_sample)?,
+                None => Experiment { analysis: request.resolve(sheet)? },
+            });
+        }
+        bunhill_stage::DesignFlags::check_names(experiments.iter().flat_map(Experiment::names))?;
+        Ok(experiments)
+    }
+}
+
+impl Experiment {
+    fn paired(mut request: Request, sheet: &Sheet, column: &str, by_sample: bool) -> Result<Self> {
+        request.formula.settle(column, Coding::Factor);
+        let unpaired = request.resolve(sheet)?;
+        let members = unpaired.sheet.factor(column)?.members();
+        let alone: Vec<&String> = members
+            .iter()
+            .filter(|samples| samples.len() == 1)
+            .map(|samples| &unpaired.sheet.samples()[samples[0]])
+            .collect();
+        if alone.len() == members.len() {
+            refuse!("--pair-by: no two samples have the same '{column}'", "name the column that they share");
+        } else if !alone.is_empty() {
+            tracing::warn!("these samples have no partner in '{column}', and add nothing: {}", list(&alone));
+        }
+        if by_sample || members.iter().any(|samples| samples.len() > 2) {
+            request.formula.include(column, Coding::Factor);
+            return Ok(Self { analysis: request.resolve(sheet)? });
+        }
+        let pairs: Vec<[usize; 2]> = members.into_iter().filter_map(|samples| samples.try_into().ok()).collect();
+        Ok(Self { analysis: unpaired.of_differences(&pairs, column)? })
+    }
+
+    /// The names of its contrasts, then of its tests.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let contrasts = self.analysis.contrasts.iter().map(|contrast| contrast.name.as_str());
+        contrasts.chain(self.analysis.tests.iter().map(|test| test.name.as_str()))
+    }
+
+    pub(crate) fn has_blocks(&self) -> bool {
+        self.analysis.block.is_some()
+    }
+
+    pub(crate) fn units(&self) -> usize {
+        self.analysis.pairs.as_ref().map_or(self.analysis.samples.len(), Vec::len)
+    }
+
+    /// The linear model of these columns, with the blocks and any hidden factors.
+    pub(crate) fn model(&self, columns: &[Vec<f64>], contrasts: &[Vec<f64>], shared: &Shared) -> LinearModel {
+        let factors = shared.latent.as_ref().map_or(&[][..], |factors| &factors.scores);
+        LinearModel::with_random_columns(
+            self.units(),
+            columns,
+            factors,
+            contrasts,
+            self.analysis.block.as_ref().map(|block| &block.codes),
+        )
+    }
+
+    pub(crate) fn log(&self, shared: &Shared) {
+        let (analysis, units) = (&self.analysis, if self.analysis.pairs.is_some() { "pairs" } else { "samples" });
+        let voom = if shared.weighting.voom.is_some() { ", with voom weights" } else { "" };
+        let df = self.units() - analysis.columns.len();
+        tracing::info!(
+            "{} on {} {units}{voom}; {df} residual degrees of freedom",
+            analysis.design.formula,
+            self.units()
+        );
+        for (_, factor) in analysis.design.factors().filter(|(_, factor)| factor.levels.len() <= 8) {
+            let sizes: Vec<String> = factor
+                .levels
+                .iter()
+                .zip(factor.members())
+                .map(|(level, samples)| format!("{level} {}", samples.len()))
+                .collect();
+            tracing::info!("samples by {}: {}", factor.name, sizes.join(", "));
+        }
+        if self.analysis.pairs.is_none() && !analysis.redundant.is_empty() {
+            tracing::info!("dropped redundant coefficients that no contrast needs: {}", list(&analysis.redundant));
+        }
+        if let Some(block) = &analysis.block {
+            tracing::info!("the correlation within '{}' is {:.3}", block.name, shared.weighting.correlation);
+        }
+        if let Some(factors) = &shared.latent {
+            let explained = 100.0 * factors.variance_explained.iter().fold(0.0, |total, share| total + share);
+            tracing::info!("{} hidden factors explain {explained:.0}% of the residual variance", factors.count());
+        }
+        let weights = shared.weighting.samples.iter().flatten().zip(analysis.sheet.samples());
+        if let Some((weight, sample)) = weights.min_by(|a, b| a.0.total_cmp(b.0)) {
+            tracing::info!("the lowest sample weight is {weight:.2}, for '{sample}'");
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The traits and covariates of a cross's individuals: from the cross, a sheet or a matrix.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use bunhill_design::{Sheet, list};
+use bunhill_formats::genetics::genotypes::phenotypes::doubt;
+use bunhill_stage::{Context, Covariates, Result, join_by_id, refuse, scale};
+use bunhill_stats::summary::spread;
+use bunhill_tables::{Frame, Kind, Matrix, Metadata, suggestion, text};
+
+use crate::args::Args;
+use crate::individuals::Individuals;
+
+/// R/qtl keeps each animal's sex and the direction of its cross among the phenotypes, and PLINK its family.
+const NOT_TRAITS: [&str; 5] = ["id", "sample", "sex", "pgm", "fid"];
+
+/// What is to be scanned.
+pub struct Traits {
+    /// The names in a column `feature`, and a matrix's annotations.
+    pub features: Frame,
+    pub covariates: Covariates,
+    /// The history that the scan continues.
+    pub metadata: Metadata,
+    source: Source,
+}
+
+enum Source {
+    Columns(Vec<Vec<f64>>),
+    /// A matrix, and the individual of each of its samples.
+    Matrix(Box<Matrix>, Vec<usize>),
+}
+
+impl Traits {
+    pub fn new(args: &Args, phenotypes: &Frame, context: &Context) -> Result<Self> {
+        let Individuals { sheet, listed, disputed } = Individuals::new(args, phenotypes)?;
+        let count = sheet.samples().len();
+        let mut covariates = Covariates::new(args.formula.as_deref(), &sheet.subset(&listed), &listed, count)?;
+        // A sheet chooses the individuals, as it does in every stage.
+        covariates.columns[0] =
+            spread(listed.iter().map(|&individual| covariates.columns[0][individual]), &listed, count);
+        let covered: Vec<usize> = (0..count).filter(|&individual| covariates.covers(individual)).collect();
+        if covered.len() < listed.len() {
+            tracing::warn!("left out {} individuals that lack a covariate", listed.len() - covered.len());
+        }
+        covariates.warn_of_redundancy(&covered, "the individuals");
+        let traits = match &args.expression {
+            Some(path) => Self::of_matrix(args, path, sheet.samples(), covariates, context)?,
+            None => Self::of_columns(args, &sheet, covariates)?,
+        };
+        let names = traits.features.text("feature")?;
+        let is_trait = |name: &str| args.expression.is_none() && names.iter().any(|known| known == Some(name));
+        if let Some(name) = disputed.iter().find(|name| is_trait(name) || traits.covariates.formula.uses(name)) {
+            refuse!(at = sheet.file(), "both have a column '{name}', with different values", "rename or remove one");
+        }
+        Ok(traits)
+    }
+
+    fn of_columns(args: &Args, sheet: &Sheet, covariates: Covariates) -> Result<Self> {
+        let mut names = args.traits.iter().map(|name| sheet.name(name)).collect::<bunhill_design::Result<Vec<_>>>()?;
+        if let Some(name) = names.iter().find(|name| covariates.formula.uses(name)) {
+            refuse!("'{name}' is both a trait and in --formula", "take it out of one");
+        }
+        if names.is_empty() {
+            for name in sheet.names() {
+                let cells = || Ok::<_, bunhill_design::Error>(sheet.cells(name)?.iter().flatten());
+                // A column of numbers with a stray word stays a trait, and is refused at that word.
+                let is_numeric = 2 * cells()?.filter(|cell| text::number(cell).is_some()).count() > cells()?.count();
+                if is_numeric && !covariates.formula.uses(name) && !NOT_TRAITS.contains(&name.to_lowercase().as_str()) {
+                    names.push(name);
+                }
+            }
+        }
+        let mut seen = HashSet::new();
+        names.retain(|&name| seen.insert(name));
+        if names.is_empty() {
+            refuse!(at = args.input, "no phenotype holds numbers", "give --trait, --samples or --expression");
+        }
+        let columns = names.iter().map(|name| sheet.numbers(name)).collect::<bunhill_design::Result<Vec<_>>>()?;
+        if let Some(doubt) = names.iter().zip(&columns).find_map(|(name, values)| doubt(name, values)) {
+            refuse!(at = sheet.file(), doubt);
+        }
+        let mut features = Frame::default();
+        features.put_text("feature", names);
+        Ok(Self { features, covariates, metadata: Metadata::new(Kind::Scan), source: Source::Columns(columns) })
+    }
+
+    fn of_matrix(args: &Args, path: &Path, ids: &[String], covariates: Covariates, context: &Context) -> Result<Self> {
+        let mut matrix = args.reading.open(path)?;
+        scale::require_log2(&mut matrix, context)?;
+        let mut samples = Frame::default();
+        samples
+            .put_text("sample", matrix.samples())
+            .put_numbers("column", (0..).take(matrix.samples().len()).map(f64::from));
+        let join = join_by_id(&Sheet::new(&path.to_string_lossy(), &samples)?, ids)?;
+        if !join.left_out.is_empty() {
+            tracing::warn!(
+                "left out {} individuals that the matrix lacks: {}",
+                join.left_out.len(),
+                list(&join.left_out)
+            );
+        }
+        let columns: Vec<usize> = join.sheet.numbers("column")?.iter().map(|&column| column as usize).collect();
+        let (matrix, metadata) = (matrix.with_samples(&columns), matrix.metadata);
+        if args.traits.is_empty() {
+            let features = matrix.features().clone();
+            return Ok(Self { features, covariates, metadata, source: Source::Matrix(Box::new(matrix), join.columns) });
+        }
+        let known: Vec<&str> = matrix.ids().collect();
+        if let Some(name) = args.traits.iter().find(|name| !known.contains(&name.as_str())) {
+            refuse!(at = path, "there is no feature '{name}'", suggestion(name, &known));
+        }
+        let rows: Vec<usize> =
+            (0..known.len()).filter(|&row| args.traits.iter().any(|name| name == known[row])).collect();
+        let block = matrix.gather(&rows)?;
+        let columns = (0..block.rows).map(|row| spread(block.row(row), &join.columns, ids.len())).collect();
+        Ok(Self { features: matrix.features().take(&rows), covariates, metadata, source: Source::Columns(columns) })
+    }
+
+    /// Visits the traits in order, at most `most` at a time, with the place of the first.
+    /// Each has a value or NaN for every individual.
+    pub fn for_each_batch(&self, most: usize, mut visit: impl FnMut(usize, &[Vec<f64>]) -> Result<()>) -> Result<()> {
+        match &self.source {
+            Source::Columns(columns) => {
+                columns.chunks(most).enumerate().try_for_each(|(batch, values)| visit(batch * most, values))
+            }
+            Source::Matrix(matrix, individuals) => matrix.for_each_block(|block| {
+                (0..block.rows).step_by(most).try_for_each(|first| {
+                    let values = |row| spread(block.row(row), individuals, self.covariates.columns[0].len());
+                    visit(block.start + first, &(first..block.rows.min(first + most)).map(values).collect::<Vec<_>>())
+                })
+            }),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The files that were given, told apart by their metadata and never by their order.
+
+use std::path::{Path, PathBuf};
+
+use bunhill_design::Sheet;
+use bunhill_formats::import::{Decimal, is_parquet};
+use bunhill_stage::{Context, ReadFlags, Result, read_sheet, refuse, scale};
+use bunhill_tables::{Group, Kind, Matrix, Scale, Step, Table};
+
+/// The tables of one analysis. Any of them may be absent.
+#[derive(Debug, Default)]
+pub struct Inputs {
+    /// The matrix before normalising, on any scale.
+    pub raw: Option<Matrix>,
+    /// The log2 matrix that was analysed.
+    pub matrix: Option<Matrix>,
+    /// The matrix with its batch effects taken out.
+    pub adjusted: Option<Matrix>,
+    /// The sample sheet, not yet joined to anything.
+    pub sheet: Option<Sheet>,
+    /// Every step that made any of the files, earliest first.
+    pub history: Vec<Step>,
+    /// Whether some file's history is not part of the longest.
+    pub(crate) is_mixed: bool,
+    /// The rows of each comparison in the [`effects`](Self::effects).
+    pub(crate) comparisons: Vec<Group>,
+    tables: Vec<(Kind, Table)>,
+}
+
+impl Inputs {
+    pub(crate) fn open(paths: &[PathBuf], sheet: Option<&Path>, flags: &ReadFlags, context: &Context) -> Result<Self> {
+        let mut inputs = Self { sheet: sheet.map(read_sheet).transpose()?, ..Self::default() };
+        let (mut histories, mut matrices) = (Vec::new(), Vec::new());
+        for path in paths {
+            let table = is_parquet(path).then(|| bunhill_formats::open_table(path)).transpose()?;
+            let Some((metadata, table)) = table.and_then(|table| Some((table.metadata.clone()?, table))) else {
+                matrices.push((path, false));
+                continue;
+            };
+            match metadata.kind {
+                Kind::Matrix => matrices.push((path, true)),
+                Kind::Sheet if inputs.sheet.is_none() => {
+                    inputs.sheet = Some(read_sheet(path)?);
+                    continue;
+                }
+                kind => {
+                    if let Some(other) = inputs.table(kind) {
+                        return Err(two_of(&format!("tables of {kind}"), other.path(), path));
+                    }
+                    inputs.tables.push((kind, table));
+                }
+            }
+            histories.push(metadata.history);
+        }
+        histories.sort_by_cached_key(|steps| (std::cmp::Reverse(steps.len()), steps.last().map(|s| s.command.clone())));
+        let agrees =
+            |steps: &Vec<Step>| steps.iter().zip(&histories[0]).all(|(one, other)| one.command == other.command);
+        inputs.is_mixed = !histories.iter().all(agrees);
+        inputs.comparisons = inputs.effects().map(|table| table.groups("contrast")).transpose()?.unwrap_or_default();
+        for step in histories.into_iter().flatten() {
+            if inputs.history.iter().all(|known| known.command != step.command) {
+                inputs.history.push(step);
+            }
+        }
+        if matrices.iter().all(|&(_, is_ours)| is_ours) {
+            context.reject(&ReadFlags::NAMES, "unless an input is another program's matrix")?;
+        }
+        let is_declared = ReadFlags::NAMES.iter().any(|flag| context.given(flag));
+        for (path, is_ours) in matrices {
+            let names_it =
+                |step: &&Step| step.command.iter().any(|word| Path::new(word).file_name() == path.file_name());
+            let matrix = match inputs.history.first().filter(names_it) {
+                _ if is_ours => ReadFlags::default().open(path)?,
+                _ if is_declared => flags.open(path)?,
+                Some(step) => recorded_flags(step).open(path)?,
+                None => unless_results(flags.open(path)?)?,
+            };
+            inputs.place(matrix)?;
+        }
+        Ok(inputs)
+    }
+
+    fn place(&mut self, mut matrix: Matrix) -> Result<()> {
+        if let Some(sheet) = &self.sheet {
+            matrix = matrix.with_samples(&sheet.join(matrix.samples())?.columns);
+        }
+        let normalisations = |steps: &[Step]| steps.iter().filter(|step| step.stage == "normalize").count();
+        let precedes_normalising = normalisations(&matrix.metadata.history) < normalisations(&self.history)
+            && self.step("normalize").is_some_and(|step| step.fitted["input_scale"] == "log2");
+        let scale = scale::of(&matrix)?;
+        matrix.metadata.scale = Some(scale);
+        let (role, slot) = if matrix.metadata.step("batch-unconfound").is_some() {
+            ("adjusted matrices", &mut self.adjusted)
+        } else if scale != Scale::Log2 || precedes_normalising {
+            ("matrices before normalising", &mut self.raw)
+        } else {
+            ("log2 matrices", &mut self.matrix)
+        };
+        match slot {
+            Some(other) => return Err(two_of(role, other.path(), matrix.path())),
+            None => *slot = Some(matrix),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (Kind, &Table)> {
+        self.tables.iter().map(|(kind, table)| (*kind, table))
+    }
+
+    /// The table of this kind, if one was given.
+    pub fn table(&self, kind: Kind) -> Option<&Table> {
+        self.tables().find(|&(known, _)| known == kind).map(|(_, table)| table)
+    }
+
+    /// The furthest table of an expression analysis: calls, tests or effects.
+    pub fn effects(&self) -> Option<&Table> {
+        [Kind::Calls, Kind::Tests, Kind::Effects].into_iter().find_map(|kind| self.table(kind))
+    }
+
+    /// The latest step of this stage, if it ran.
+    pub fn step(&self, stage: &str) -> Option<&Step> {
+        self.history.iter().rfind(|step| step.stage == stage)
+    }
+}
+
+fn two_of(what: &str, one: &Path, other: &Path) -> bunhill_stage::Error {
+    let (one, other) = (one.display(), other.display());
+    bunhill_stage::Error::Refused(bunhill_contracts::refusal!(
+        "{one} and {other} are both {what}",
+        "a report shows one analysis, so give one"
+    ))
+}
+
+/// Results as text would otherwise be drawn as a matrix, with their statistics for samples.
+fn unless_results(matrix: Matrix) -> Result<Matrix> {
+    let has = |name: &&str| matrix.features().has(name) || matrix.samples().iter().any(|sample| sample == name);
+    if ["estimate", "logFC", "log2FoldChange"].iter().any(has)
+        && ["p_value", "P.Value", "pvalue", "sigma"].iter().any(has)
+    {
+        let path = matrix.path().display();
+        refuse!("{path}: these are results without their history", "give the Parquet table that a stage wrote");
+    }
+    Ok(matrix)
+}
+
+/// How the first step read the user's own file.
+fn recorded_flags(step: &Step) -> ReadFlags {
+    fn setting<T: serde::de::DeserializeOwned + Default>(step: &Step, flag: &str) -> T {
+        step.settings.get(flag).and_then(|value| T::deserialize(value).ok()).unwrap_or_default()
+    }
+    ReadFlags {
+        scale: setting(step, "scale"),
+        id_column: setting(step, "id-column"),
+        sample_columns: setting(step, "sample-columns"),
+        annotation_columns: setting(step, "annotation-columns"),
+        worksheet: setting(step, "worksheet"),
+        decimal: step.setting("decimal").map(|mark| if mark == "comma" { Decimal::Comma } else { Decimal::Point }),
+        missing: setting(step, "missing"),
+    }
+}
