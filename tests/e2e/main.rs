@@ -3,7 +3,10 @@
 mod batch;
 mod calibration;
 mod classify;
+mod contrast;
+mod design;
 mod docs;
+mod enrich;
 mod export;
 mod format_1;
 mod front_door;
@@ -16,4 +19,6 @@ mod normalize;
 mod output;
 mod report;
 mod sequence;
+mod summarize;
 mod support;
+mod threshold;

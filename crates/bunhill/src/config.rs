@@ -8,7 +8,10 @@ use bunhill_tables::suggestion;
 use clap::{Arg, Command};
 
 const SHARED_KEYS: [&str; 7] = ["input", "samples", "scale", "batch", "seed", "route", "shards"];
-const SECTIONS: [&str; 12] = [
+const SECTIONS: [&str; 15] = [
+    "summarize",
+    "enrich",
+    "associate",
     "import",
     "normalize",
     "contrast",

@@ -21,13 +21,16 @@ use crate::process::Entry;
 
 /// The stages, each of which is also its own program.
 const STAGES: &[Entry] = &[
+    Entry::of::<bunhill_summarize::Args>(),
     Entry::of::<bunhill_normalize::Args>(),
     Entry::of::<bunhill_contrast::Args>(),
     Entry::of::<bunhill_shrink_variance::Args>(),
     Entry::of::<bunhill_threshold::Args>(),
     Entry::of::<bunhill_batch_unconfound::Args>(),
+    Entry::of::<bunhill_enrich::Args>(),
     Entry::of::<bunhill_classify::Args>(),
     Entry::of::<bunhill_genomic_select::Args>(),
+    Entry::of::<bunhill_associate::Args>(),
     Entry::of::<bunhill_qtl_scan::Args>(),
     Entry::of::<bunhill_evo_distance::Args>(),
     Entry::of::<bunhill_block_align::Args>(),

@@ -19,7 +19,8 @@ use crate::config::Config;
 use crate::process::print;
 
 /// The stages that end an analysis of another kind, each with the further tables that a run keeps.
-const OTHER_ANALYSES: [(&str, &[&str]); 5] = [
+const OTHER_ANALYSES: [(&str, &[&str]); 6] = [
+    ("associate", &[]),
     ("classify", &["drivers"]),
     ("genomic-select", &["effects"]),
     ("qtl-scan", &["peaks"]),
@@ -125,7 +126,7 @@ fn prepare(steps: &mut Steps, config: &Config, needs_log2: bool) -> Result<()> {
         match scale::of(&matrix)? {
             Scale::Log2 => import |= normalize.is_none() && !import::is_parquet(steps.input()),
             Scale::Counts => normalize = Some(Some("tmm")),
-            Scale::Intensity => normalize = Some(None),
+            _ => normalize = Some(None),
         }
     }
     if import {

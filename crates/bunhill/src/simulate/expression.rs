@@ -150,10 +150,10 @@ impl Args {
             }
             let value = match self.scale {
                 Scale::Log2 => log,
-                Scale::Intensity => gain * (log.exp2() + 30.0 + 15.0 * normal(&mut own)),
                 Scale::Counts => {
                     Poisson::new(gain * (log - 1.0).min(30.0).exp2()).map_or(0.0, |reads| reads.sample(&mut own))
                 }
+                _ => gain * (log.exp2() + 30.0 + 15.0 * normal(&mut own)),
             };
             if self.missing > 0.0 && uniform(&mut own) < self.missing { f64::NAN } else { value }
         };

@@ -36,6 +36,10 @@ pub enum Kind {
     Alignments,
     /// Probabilities of aligned residue pairs.
     Residues,
+    /// Tests of sets of features.
+    Sets,
+    /// Tests of markers against traits.
+    Associations,
     /// The values that a simulation drew its data from.
     Truth,
 }

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{DamagedRecord, Kind, Record, Refusal, Scale, Step};
+use crate::{Adjustment, DamagedRecord, Kind, Libraries, Normalization, Record, Refusal, Scale, Step, Units};
 
 /// The version of the tables and models that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
-/// A file's kind, scale and history.
+/// What a table is, and how it was made. A table of results keeps the properties of the matrix that it came from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Metadata {
     /// The [`FORMAT_VERSION`] of the release that wrote it.
@@ -17,6 +17,17 @@ pub struct Metadata {
     pub kind: Kind,
     /// The scale of its values, where known.
     pub scale: Option<Scale>,
+    /// What the matrix's rows and columns are.
+    #[serde(default)]
+    pub units: Units,
+    /// How it was normalised.
+    pub normalization: Option<Normalization>,
+    /// Its library sizes, if it holds log counts per million.
+    pub libraries: Option<Libraries>,
+    /// The batches that were removed from it.
+    pub adjustment: Option<Adjustment>,
+    /// The stratum that its samples belong to, in a run with `by`.
+    pub stratum: Option<String>,
     /// The stages that made it, earliest first.
     pub history: Vec<Step>,
 }
@@ -24,13 +35,24 @@ pub struct Metadata {
 impl Metadata {
     /// The metadata of a table that has no history.
     pub fn new(kind: Kind) -> Self {
-        Self { format_version: FORMAT_VERSION, kind, scale: None, history: Vec::new() }
+        Self {
+            format_version: FORMAT_VERSION,
+            kind,
+            scale: None,
+            units: Units::default(),
+            normalization: None,
+            libraries: None,
+            adjustment: None,
+            stratum: None,
+            history: Vec::new(),
+        }
     }
 
     /// The metadata of a table of `kind` that `step` made from this one.
     pub fn then(&self, kind: Kind, step: Step) -> Self {
-        let history = self.history.iter().cloned().chain([step]).collect();
-        Self { scale: self.scale, history, ..Self::new(kind) }
+        let mut next = Self { format_version: FORMAT_VERSION, kind, ..self.clone() };
+        next.history.push(step);
+        next
     }
 
     /// The latest step of this stage, if it ran.
@@ -52,6 +74,12 @@ impl Metadata {
             let problem = format!("it has format version {version}, and this release reads up to {FORMAT_VERSION}");
             return Err(Refusal::new(problem).remedy("upgrade Bunhill"));
         }
-        serde_json::from_value(value).map_err(damaged)
+        let mut metadata: Self = serde_json::from_value(value).map_err(damaged)?;
+        if version == 1 {
+            metadata.normalization = Normalization::of_history(&metadata.history);
+            metadata.libraries = Libraries::of_history(&metadata.history);
+            metadata.adjustment = Adjustment::of_history(&metadata.history);
+        }
+        Ok(metadata)
     }
 }

@@ -12,6 +12,10 @@ pub enum Scale {
     Intensity,
     /// Read counts, whole or fractional.
     Counts,
+    /// TPM, FPKM or CPM: unlogged, and zero is a measurement.
+    Tpm,
+    /// Shares of a whole, from 0 to 1 or in percent.
+    Proportion,
     /// Logarithms to base 2.
     Log2,
 }

@@ -5,6 +5,7 @@ mod export;
 pub mod genetics;
 pub mod import;
 pub mod sequences;
+pub mod sets;
 pub mod text;
 mod workbook;
 pub mod yaml;

@@ -10,6 +10,7 @@ mod contrasts_file;
 mod covariates;
 mod design_flags;
 mod error;
+pub mod features;
 mod paths;
 mod reading;
 pub mod scale;

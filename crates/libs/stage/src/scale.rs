@@ -46,6 +46,8 @@ pub fn evidence(matrix: &Matrix, scale: Scale) -> String {
     let what = match scale {
         Scale::Intensity => "unlogged intensities",
         Scale::Counts => "counts",
+        Scale::Tpm => "TPM, FPKM or CPM",
+        Scale::Proportion => "proportions",
         Scale::Log2 => "logarithms",
     };
     let verb = if matrix.metadata.scale.is_some() { "are" } else { "look like" };
@@ -60,7 +62,7 @@ pub fn require_log2(matrix: &mut Matrix, context: &Context) -> Result<()> {
             return Ok(());
         }
         Scale::Counts => (Scale::Counts, &["--method", "tmm"]),
-        Scale::Intensity => (Scale::Intensity, &[]),
+        other => (other, &[]),
     };
     let input = matrix.path().to_string_lossy();
     let words = [&["-i", &input], method, &["-o", "normalized.parquet"]].concat();

@@ -136,6 +136,8 @@ impl Stage for Args {
         step.settings.insert("method".into(), method.name().into());
         let mut metadata = matrix.metadata.then(Kind::Matrix, step.clone());
         metadata.scale = Some(Scale::Log2);
+        metadata.normalization = bunhill_contracts::Normalization::of_history(&metadata.history);
+        metadata.libraries = bunhill_contracts::Libraries::of_history(&metadata.history);
         let mut outputs = vec![writer.finish(&metadata)?];
         if let (Some(path), Some(table)) = (&self.save_model, model_table) {
             outputs.push(write_table(path, &table, &matrix.metadata.then(Kind::Model, step))?);

@@ -80,6 +80,7 @@ pub(crate) fn checked_scale(matrix: &Matrix, method: Method, context: &Context) 
         (Method::Tmm, Scale::Counts) | (Method::Quantile | Method::Median, Scale::Log2) => return Ok(found),
         (Method::Tmm, Scale::Intensity) => (Scale::Counts, "vsn"),
         (_, Scale::Intensity) => return Ok(found),
+        (_, Scale::Tpm | Scale::Proportion) => return Ok(found),
         (_, Scale::Counts) => (Scale::Intensity, "tmm"),
         (Method::Tmm, Scale::Log2) => (Scale::Counts, "median"),
         (_, Scale::Log2) => (Scale::Intensity, "median"),

@@ -43,7 +43,9 @@ impl<'a> Writer<'a> {
 
     /// Ends the files, with the input's history and then each one's own step.
     pub fn finish(self, input: &Metadata, of_matrix: Step, of_model: Step) -> Result<Vec<Finished>> {
-        let matrix = self.matrix.map(|matrix| matrix.finish(&input.then(Kind::Matrix, of_matrix))).transpose()?;
+        let mut adjusted = input.then(Kind::Matrix, of_matrix);
+        adjusted.adjustment = bunhill_contracts::Adjustment::of_history(&adjusted.history);
+        let matrix = self.matrix.map(|matrix| matrix.finish(&adjusted)).transpose()?;
         let model = self.model.map(|model| model.finish(&input.then(Kind::Model, of_model))).transpose()?;
         Ok(matrix.into_iter().chain(model).collect())
     }

@@ -1,0 +1,3 @@
+//! `bunhill associate` as a program.
+
+include!("../launcher.rs");

@@ -1,0 +1,3 @@
+//! `bunhill enrich` as a program.
+
+include!("../launcher.rs");

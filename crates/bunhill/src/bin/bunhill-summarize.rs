@@ -1,0 +1,3 @@
+//! `bunhill summarize` as a program.
+
+include!("../launcher.rs");

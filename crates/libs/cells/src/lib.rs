@@ -1,0 +1,1 @@
+//! Single-cell matrices, read as a stream.

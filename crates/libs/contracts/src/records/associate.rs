@@ -1,0 +1,1 @@
+//! What `associate` records.

@@ -1,0 +1,1 @@
+//! What `contrast` records.

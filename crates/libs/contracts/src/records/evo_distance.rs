@@ -1,0 +1,1 @@
+//! What `evo-distance` records.

@@ -1,0 +1,1 @@
+//! What `genomic-select` records.

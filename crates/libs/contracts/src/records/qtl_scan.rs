@@ -1,0 +1,1 @@
+//! What `qtl-scan` records.

@@ -1,0 +1,1 @@
+//! What `shrink-variance` records.

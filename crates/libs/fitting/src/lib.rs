@@ -1,0 +1,1 @@
+//! Fitting a design to every feature of a matrix.

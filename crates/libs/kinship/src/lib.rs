@@ -1,0 +1,1 @@
+//! Kinship and restricted maximum likelihood.

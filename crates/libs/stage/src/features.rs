@@ -1,0 +1,1 @@
+//! Matching a matrix's features to those of a saved model or a list.

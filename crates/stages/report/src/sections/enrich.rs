@@ -1,0 +1,10 @@
+//! The section of `enrich`.
+
+use bunhill_stage::Result;
+
+use crate::inputs::Inputs;
+use crate::section::Section;
+
+pub(super) fn fill(_: &Inputs, _: &mut Section) -> Result<()> {
+    Ok(())
+}

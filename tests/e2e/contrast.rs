@@ -1,0 +1,1 @@
+//! Counts, centring and absence.

@@ -1,0 +1,1 @@
+//! Formulas, and what the sheet says.

@@ -1,0 +1,1 @@
+//! Rows into genes and proteins, and columns into samples.

@@ -1,0 +1,1 @@
+//! Moderated tests and calls, from our tables and other tools'.
