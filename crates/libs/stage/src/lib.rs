@@ -8,6 +8,7 @@
 mod context;
 mod contrasts_file;
 mod covariates;
+pub mod declaration;
 mod design_flags;
 mod error;
 pub mod features;

@@ -1,0 +1,11 @@
+//! Its place in a plan.
+
+use bunhill_stage::declaration::{Data, Declaration, Declared, Needs, Position};
+
+impl Declared for crate::Args {
+    const DECLARATION: Declaration = Declaration {
+        further_tables: &["residues"],
+        needs: Needs::COMPUTING,
+        ..Declaration::new(Position::Beside, Data::Sequences, Data::Results, "alignments.parquet")
+    };
+}

@@ -1,0 +1,15 @@
+//! Its place in a plan.
+
+use bunhill_contracts::Scale;
+use bunhill_stage::Result;
+use bunhill_stage::declaration::{Data, Declaration, Declared, Outlook, Position};
+
+impl Declared for crate::Args {
+    const DECLARATION: Declaration =
+        Declaration::new(Position::Before, Data::Matrix, Data::LogMatrix, "normalized.parquet");
+
+    fn foresee(&self, matrix: &mut Outlook) -> Result<()> {
+        matrix.scale = Some(Scale::Log2);
+        Ok(())
+    }
+}
