@@ -1,5 +1,7 @@
 //! How a matrix was put on its log scale.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Scale, Step};
@@ -24,6 +26,18 @@ pub enum NormalizationMethod {
     Logit,
 }
 
+impl fmt::Display for NormalizationMethod {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        crate::write_name(self, formatter)
+    }
+}
+
+/// Whether these are too few features for "most do not respond" to hold. Targeted panels, which fill at most a plate of
+/// 96 wells, are chosen because they may respond.
+pub fn is_small_panel(features: usize) -> bool {
+    features < 100
+}
+
 /// What was done to put the samples on one scale.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Normalization {
@@ -37,6 +51,17 @@ pub struct Normalization {
 }
 
 impl Normalization {
+    /// Whether it takes most features not to respond, so that a later stage may refine its zero on the same ground.
+    /// That is not so of proportions, of values that were only logged, or of those anchored on controls.
+    pub fn assumes_most_unchanged(&self) -> bool {
+        !self.anchored && !matches!(self.method, NormalizationMethod::Log2 | NormalizationMethod::Logit)
+    }
+
+    /// Whether the values are log odds, to base 2, so that an effect is a log odds ratio and not a log fold change.
+    pub fn is_logit(&self) -> bool {
+        self.method == NormalizationMethod::Logit
+    }
+
     /// Format version 1 has it only in the history.
     pub fn of_history(history: &[Step]) -> Option<Self> {
         Self::deserialize(&history.iter().rfind(|step| step.stage == "normalize")?.fitted).ok()

@@ -1,1 +1,7 @@
-//! Matching a matrix's features to those of a saved model or a list.
+//! Finds a matrix's features in a saved model, or in a list that the user gave.
+
+mod listed;
+mod matching;
+
+pub use listed::read_controls;
+pub use matching::{Matching, Pair, layout};
