@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use bunhill_contracts::records::import::Imported;
 use bunhill_design::list;
 use bunhill_formats::{Exporter, import};
 use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, refuse};
 use bunhill_tables::{Kind, MatrixWriter, Metadata, commit, write_table};
-use serde_json::json;
 
 /// Convert a matrix to Parquet
 ///
@@ -17,6 +17,9 @@ pub(crate) struct Args {
     /// The matrix; or several GenePix slides, or their folder
     #[arg(short, long, value_name = "FILE", required = true, num_args = 1..)]
     input: Vec<PathBuf>,
+    /// A sample sheet, whose ids show whether the samples are in rows or in columns
+    #[arg(short, long, value_name = "SHEET")]
+    samples: Option<PathBuf>,
     /// The Parquet matrix to write
     #[arg(short, long, value_name = "MATRIX")]
     output: Output,
@@ -34,9 +37,11 @@ impl Stage for Args {
         bunhill import -i slides/*.gpr -o spots.parquet --samples-output samples.tsv";
 
     fn run(self, context: &Context) -> Result<()> {
-        let source = self.reading.source(&self.input)?;
+        let source = self.reading.source_for(&self.input, self.samples.as_deref())?;
         let (format, metadata, samples) = (source.format, source.metadata.clone(), source.samples.clone());
-        let (sheet, mut writer) = (source.sheet()?, MatrixWriter::create(&self.output, &samples)?);
+        let (sheet, lengths) = (source.sheet()?, source.has_lengths());
+        let create = if lengths { MatrixWriter::create_with_lengths } else { MatrixWriter::create };
+        let mut writer = create(&self.output, &samples)?;
         if let Some(path) = self.samples_output.as_deref()
             && let Ok(old) = import::read_sheet(path)
             && let Some(added) = old.names().into_iter().find(|name| !sheet.has(name))
@@ -52,7 +57,7 @@ impl Stage for Args {
         let scale = metadata.scale.map_or("not stated".to_owned(), |scale| scale.to_string());
         tracing::info!("{format}: {} features, {} samples, scale {scale}", features.rows(), samples.len());
         tracing::info!("samples: {}", list(&samples));
-        let step = context.step(json!({ "format": format }));
+        let step = context.step(Imported { format: format.to_owned(), lengths, left_out: Vec::new() });
         let mut files = vec![writer.finish(&metadata.then(Kind::Matrix, step.clone()))?];
         if let Some(path) = &self.samples_output {
             files.push(if Exporter::writes(path) {

@@ -9,6 +9,7 @@ mod genepix;
 mod geo;
 mod layout;
 mod names;
+mod options;
 mod parquet;
 mod programs;
 mod sheet;
@@ -22,29 +23,13 @@ use std::path::Path;
 
 pub use bunhill_tables::text::Decimal;
 use bunhill_tables::{Dataset, Matrix, Result, Table};
+pub use options::{ReadOptions, Strandedness};
 use parquet::pandas_table;
 pub use sheet::{read_cells, read_ids, read_sheet};
 pub use source::Source;
 
 use crate::delimited::Delimited;
 use crate::workbook;
-
-/// What the user says about a matrix's layout, where the file does not make it plain.
-#[derive(Clone, Debug, Default)]
-pub struct ReadOptions {
-    /// The column of feature ids.
-    pub id_column: Option<String>,
-    /// The samples' columns, as names in which `*` stands for anything.
-    pub sample_columns: Vec<String>,
-    /// Columns that describe the features although they hold numbers, named in the same way.
-    pub annotation_columns: Vec<String>,
-    /// The worksheet of a workbook.
-    pub worksheet: Option<String>,
-    /// The decimal mark of text; the other mark then separates thousands.
-    pub decimal: Option<Decimal>,
-    /// Further words that stand for a missing number in text.
-    pub missing: Vec<String>,
-}
 
 /// The formats that their first line gives away.
 #[derive(PartialEq)]

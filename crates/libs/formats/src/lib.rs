@@ -2,6 +2,7 @@
 
 mod delimited;
 mod export;
+pub mod features;
 pub mod genetics;
 pub mod import;
 pub mod sequences;

@@ -30,6 +30,11 @@ impl Error {
         Self::Input(Refusal::new(problem).at(path))
     }
 
+    /// An [`Error::Input`] at a line of the file.
+    pub fn input_at(path: &Path, line: usize, problem: impl Display) -> Self {
+        Self::Input(Refusal::new(problem).at_line(path, line))
+    }
+
     /// Adds the way out to an [`Error::Input`].
     pub fn remedy(self, remedy: impl Display) -> Self {
         match self {

@@ -4,6 +4,7 @@
 //! pass, and a row group larger than that is first copied, column by column, to a scratch file.
 
 mod block;
+mod lengths;
 mod piece;
 mod writer;
 
@@ -43,6 +44,7 @@ pub struct Matrix {
     /// Where each sample is among the columns of the pieces.
     columns: Vec<usize>,
     pieces: Vec<Piece>,
+    lengths: Option<Box<Self>>,
     resident: OnceLock<Block>,
     saw_infinity: AtomicBool,
     /// The log of the thread that opened it, so that a worker's warning is recorded with the rest.
@@ -68,7 +70,7 @@ impl Matrix {
         let leaves = dataset.leaves();
         let samples = samples.iter().map(|&field| (dataset.fields()[field].name().clone(), leaves[field])).collect();
         pieces.extend((0..dataset.groups.len()).map(|group| Piece::of_row_group(&dataset, group)));
-        Self::new(dataset.path(), metadata, features, samples, pieces)
+        Self::new(dataset.path(), metadata, features, samples, pieces)?.with_lengths_parted()
     }
 
     fn new(
@@ -97,6 +99,7 @@ impl Matrix {
             samples,
             columns,
             pieces,
+            lengths: None,
             resident: OnceLock::new(),
             saw_infinity: false.into(),
             log: Dispatch::default(),
@@ -133,6 +136,7 @@ impl Matrix {
         Self {
             samples: samples.iter().map(|&sample| self.samples[sample].clone()).collect(),
             columns: samples.iter().map(|&sample| self.columns[sample]).collect(),
+            lengths: self.lengths().map(|lengths| Box::new(lengths.with_samples(samples))),
             ..self.with_rows(0..self.rows())
         }
     }
@@ -146,11 +150,20 @@ impl Matrix {
             ids: self.ids.slice(rows.start, rows.len()),
             samples: self.samples.clone(),
             columns: self.columns.clone(),
+            lengths: self.lengths().map(|lengths| Box::new(lengths.with_rows(rows.clone()))),
             pieces: Piece::restrict(&self.pieces, rows),
             resident: OnceLock::new(),
             saw_infinity: self.saw_infinity.load(Ordering::Relaxed).into(),
             log: self.log.clone(),
         }
+    }
+
+    /// This matrix with other annotations. `features` has the same rows, and starts with the column `feature`.
+    pub fn with_features(self, features: Frame) -> Result<Self> {
+        assert_eq!(features.rows(), self.rows(), "features have the rows of their matrix");
+        let samples = self.samples.into_iter().zip(self.columns).collect();
+        let annotated = Self::new(&self.path, self.metadata, features, samples, self.pieces)?;
+        Ok(Self { lengths: self.lengths, resident: self.resident, ..annotated })
     }
 
     /// Whether the matrix is small enough to be held in memory, as one block.

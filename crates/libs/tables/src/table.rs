@@ -14,6 +14,8 @@ pub struct Table {
     /// Its kind and history, if Bunhill wrote it.
     pub metadata: Option<Metadata>,
     source: Source,
+    /// The rows of the source that are the table.
+    window: Range<usize>,
 }
 
 #[derive(Debug)]
@@ -39,12 +41,18 @@ impl Table {
 
     /// The table of an open Parquet file.
     pub fn on_disk(dataset: Dataset) -> Result<Self> {
-        Ok(Self { path: dataset.path().to_owned(), metadata: dataset.metadata()?, source: Source::Parquet(dataset) })
+        let (path, metadata) = (dataset.path().to_owned(), dataset.metadata()?);
+        Ok(Self { path, metadata, window: 0..dataset.rows(), source: Source::Parquet(dataset) })
     }
 
     /// A table that has been read or computed. Its errors name `path`.
     pub fn in_memory(path: &Path, metadata: Option<Metadata>, frame: Frame) -> Self {
-        Self { path: path.to_owned(), metadata, source: Source::Memory(frame) }
+        Self { path: path.to_owned(), metadata, window: 0..frame.rows(), source: Source::Memory(frame) }
+    }
+
+    /// The same table, narrowed to a run of its rows. It reads no values.
+    pub fn window(self, rows: Range<usize>) -> Self {
+        Self { window: self.window.start + rows.start..self.window.start + rows.end, ..self }
     }
 
     /// The file's path.
@@ -54,10 +62,7 @@ impl Table {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        match &self.source {
-            Source::Parquet(dataset) => dataset.rows(),
-            Source::Memory(frame) => frame.rows(),
-        }
+        self.window.len()
     }
 
     /// The columns' names.
@@ -81,6 +86,7 @@ impl Table {
             |name| Error::input(&self.path, format!("there is no column '{name}'")).remedy(suggestion(name, &names));
         let fields = columns.iter().map(|&name| positions.get(name).copied().ok_or_else(|| absent(name)));
         let fields = fields.collect::<Result<Vec<_>>>()?;
+        let rows = self.window.start + rows.start..self.window.start + rows.end;
         match &self.source {
             Source::Parquet(dataset) => dataset.read(&fields, rows),
             Source::Memory(whole) => {

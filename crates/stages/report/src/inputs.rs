@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use bunhill_design::Sheet;
-use bunhill_formats::import::{Decimal, is_parquet};
+use bunhill_formats::import::is_parquet;
 use bunhill_stage::{Context, ReadFlags, Result, read_sheet, refuse, scale};
 use bunhill_tables::{Group, Kind, Matrix, Scale, Step, Table};
 
@@ -72,7 +72,7 @@ impl Inputs {
             let matrix = match inputs.history.first().filter(names_it) {
                 _ if is_ours => ReadFlags::default().open(path)?,
                 _ if is_declared => flags.open(path)?,
-                Some(step) => recorded_flags(step).open(path)?,
+                Some(step) => ReadFlags::of_step(step)?.open(path)?,
                 None => unless_results(flags.open(path)?)?,
             };
             inputs.place(matrix)?;
@@ -141,20 +141,4 @@ fn unless_results(matrix: Matrix) -> Result<Matrix> {
         refuse!("{path}: these are results without their history", "give the Parquet table that a stage wrote");
     }
     Ok(matrix)
-}
-
-/// How the first step read the user's own file.
-fn recorded_flags(step: &Step) -> ReadFlags {
-    fn setting<T: serde::de::DeserializeOwned + Default>(step: &Step, flag: &str) -> T {
-        step.settings.get(flag).and_then(|value| T::deserialize(value).ok()).unwrap_or_default()
-    }
-    ReadFlags {
-        scale: setting(step, "scale"),
-        id_column: setting(step, "id-column"),
-        sample_columns: setting(step, "sample-columns"),
-        annotation_columns: setting(step, "annotation-columns"),
-        worksheet: setting(step, "worksheet"),
-        decimal: step.setting("decimal").map(|mark| if mark == "comma" { Decimal::Comma } else { Decimal::Point }),
-        missing: setting(step, "missing"),
-    }
 }

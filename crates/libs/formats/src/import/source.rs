@@ -29,6 +29,19 @@ enum Values {
 impl Source {
     /// Opens one matrix in any known format, or several GenePix slides.
     pub fn open(paths: &[PathBuf], options: &ReadOptions) -> Result<Self> {
+        let source = Self::open_format(paths, options)?;
+        let Some(path) = &options.features else { return Ok(source) };
+        let (format, sheet, matrix) = (source.format, source.sheet.clone(), source.into_matrix()?);
+        let features = crate::features::annotate(matrix.features(), path)?;
+        Ok(Self::of_matrix(format, matrix.with_features(features)?, sheet))
+    }
+
+    /// Whether the values come with effective lengths.
+    pub fn has_lengths(&self) -> bool {
+        matches!(&self.values, Values::Ready(matrix) if matrix.lengths().is_some())
+    }
+
+    fn open_format(paths: &[PathBuf], options: &ReadOptions) -> Result<Self> {
         let [path] = paths else { return genepix::read(None, paths, options) };
         if options.worksheet.is_some() && !workbook::is_workbook(path) {
             return Err(Error::input(path, "this is not a workbook").remedy("leave out --worksheet"));

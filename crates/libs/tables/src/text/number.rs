@@ -37,7 +37,8 @@ fn is_gap(mark: char) -> bool {
 }
 
 /// The mark before a number's fraction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Decimal {
     /// `1.5`
     #[default]

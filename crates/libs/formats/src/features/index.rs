@@ -1,0 +1,68 @@
+//! Finds a feature's rows in a table, whether or not either side gives the id a version.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use bunhill_tables::StringArray;
+
+/// The rows of each id in one column.
+pub(super) struct Index<'a> {
+    exact: HashMap<&'a str, Vec<usize>>,
+    unversioned: HashMap<Cow<'a, str>, Vec<usize>>,
+}
+
+impl<'a> Index<'a> {
+    pub(super) fn new(keys: &'a StringArray) -> Self {
+        let mut index = Self { exact: HashMap::new(), unversioned: HashMap::new() };
+        for (row, key) in keys.iter().enumerate() {
+            let Some(key) = key else { continue };
+            index.exact.entry(key).or_default().push(row);
+            if let Some(stem) = without_version(key) {
+                index.unversioned.entry(stem).or_default().push(row);
+            }
+        }
+        index
+    }
+
+    /// The rows of an id as it is written; or else of its accession, which GENCODE follows with `|` and more.
+    pub(super) fn rows_of(&self, id: &str) -> &[usize] {
+        let accession = id.split('|').next().unwrap_or(id);
+        let by_stem = || {
+            let stem = without_version(accession).unwrap_or(accession.into());
+            self.exact.get(&*stem).or_else(|| self.unversioned.get(&*stem))
+        };
+        self.exact.get(id).or_else(|| self.exact.get(accession)).or_else(by_stem).map_or(&[], Vec::as_slice)
+    }
+
+    /// How many of these ids have rows, and how many do so as they are written.
+    pub(super) fn count(&self, ids: &StringArray) -> (usize, usize) {
+        let found = ids.iter().flatten().filter(|id| !self.rows_of(id).is_empty());
+        found.fold((0, 0), |(all, exact), id| (all + 1, exact + usize::from(self.exact.contains_key(id))))
+    }
+}
+
+/// An Ensembl or RefSeq accession without its version. In other ids, such as `AT1G01010.2` and `F23B12.5`, the
+/// number after the point tells one transcript or gene from another.
+fn without_version(id: &str) -> Option<Cow<'_, str>> {
+    let is_refseq = matches!(id.as_bytes(), [b'N' | b'X' | b'Y' | b'W', b'A'..=b'Z', b'_', b'0'..=b'9', ..]);
+    let (stem, version) = id.split_once('.').filter(|_| is_refseq || id.starts_with("ENS"))?;
+    // GENCODE's copies on the Y chromosome end in `_PAR_Y`, after the version.
+    match version.trim_start_matches(|letter: char| letter.is_ascii_digit()) {
+        rest if rest.len() == version.len() => None,
+        "" => Some(stem.into()),
+        rest => Some([stem, rest].concat().into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_accession_loses_its_version() {
+        let keys = StringArray::from(vec!["ENST01.5", "ENST01.5_PAR_Y", "NM_7", "F23B12.5"]);
+        let index = Index::new(&keys);
+        let ids = ["ENST01", "ENST01.6|ENSG9.1|", "ENST01.6_PAR_Y", "NM_7.2", "F23B12.1", "F23B12"];
+        assert_eq!(ids.map(|id| index.rows_of(id)), [&[0][..], &[0], &[1], &[2], &[], &[]]);
+    }
+}
