@@ -49,6 +49,12 @@ impl Factor {
         members
     }
 
+    /// Whether the samples at each of its levels share a level of `other`.
+    pub fn is_within(&self, other: &Self) -> bool {
+        let mut homes = vec![None; self.levels.len()];
+        self.codes.iter().zip(&other.codes).all(|(&own, &home)| *homes[own].get_or_insert(home) == home)
+    }
+
     /// One for the samples at a level, and zero for the rest.
     pub fn indicator(&self, level: usize) -> Vec<f64> {
         self.codes.iter().map(|&code| f64::from(code == level)).collect()

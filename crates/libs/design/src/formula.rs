@@ -67,6 +67,13 @@ impl Formula {
         self.terms.iter().flatten().any(|&variable| self.variables[variable].column.eq_ignore_ascii_case(column))
     }
 
+    /// The columns that its terms use, each once.
+    pub fn columns(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        let columns = self.terms.iter().flatten().map(|&variable| self.variables[variable].column.as_str());
+        columns.filter(|column| seen.insert(*column)).collect()
+    }
+
     /// Makes a column a factor or a slope wherever its coding is not stated, and adds it if it is absent.
     pub fn include(&mut self, column: &str, coding: Coding) {
         if !self.uses(column) {

@@ -8,8 +8,10 @@ mod design;
 mod expression;
 mod factor;
 mod formula;
+mod grouping;
 mod rank;
 mod request;
+mod role;
 mod sheet;
 
 pub use analysis::{Analysis, Contrast, TermTest};
@@ -17,7 +19,9 @@ pub use design::Design;
 pub use expression::parse_expression;
 pub use factor::Factor;
 pub use formula::{Coding, Formula, Variable};
+pub use grouping::{Grouping, Overlap};
 pub use request::{Comparison, Request};
+pub use role::Role;
 pub use sheet::{Join, Sheet};
 
 /// The result of resolving a design.

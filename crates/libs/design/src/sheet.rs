@@ -200,7 +200,7 @@ impl Sheet {
             let (alike, claimants) = if respelt.0.is_empty() { shortened } else { respelt };
             let column = match (exact.get(id.as_str()), &alike[..]) {
                 (Some(&column), _) => column,
-                (None, &[column]) if *claimants == 1 => {
+                (None, &[column]) if *claimants == 1 && !differ_by_a_sign(id, &samples[column]) => {
                     respelled.push((id.clone(), samples[column].clone()));
                     column
                 }
@@ -230,6 +230,17 @@ impl Sheet {
         let sheet = Self { samples: ids(&columns), ..self.subset(&row_of.into_iter().flatten().collect::<Vec<_>>()) };
         Ok(Join { sheet, left_out: ids(&left_out), columns, respelled })
     }
+}
+
+/// R writes both signs as a dot, which may match either. But `CD4+` and `CD4-` are different samples.
+fn differ_by_a_sign(one: &str, other: &str) -> bool {
+    let sign = |letter: char| match letter {
+        '+' | '\u{207a}' | '\u{ff0b}' => Some(1),
+        '-' | '\u{2010}'..='\u{2015}' | '\u{2212}' | '\u{207b}' => Some(-1),
+        _ => None,
+    };
+    let mut letters = short_name(one).chars().rev().zip(short_name(other).chars().rev());
+    letters.any(|(one, other)| sign(one).zip(sign(other)).is_some_and(|(one, other)| one != other))
 }
 
 #[cfg(test)]
@@ -269,6 +280,13 @@ pub(crate) mod tests {
         assert!(sheet(&[("sample", "A-1 A+1")]).join(&ids("A.1 A.1.1")).is_err());
         let error = sheet(&[("sample", "liver_3")]).join(&ids("brain1 liver3")).unwrap_err().to_string();
         assert!(error.contains("'liver_3'") && error.contains("nearest is 'liver3'"), "{error}");
+    }
+
+    #[test]
+    fn ids_that_differ_by_a_sign_never_match() {
+        let positive = sheet(&[("sample", "P1_CD4+")]);
+        assert!(["P1_CD4-", "p1_cd4-.bam", "P1_CD4\u{2212}"].iter().all(|id| positive.join(&ids(id)).is_err()));
+        assert!(["P1_CD4.", "/x/P1_CD4+.bam"].iter().all(|id| positive.join(&ids(id)).is_ok()));
     }
 
     #[test]

@@ -31,11 +31,14 @@ pub struct DesignFlags {
     /// A contrasts file of nf-core/differentialabundance, as a table or YAML
     #[arg(long, value_name = "FILE")]
     pub contrasts: Option<PathBuf>,
+    /// A column of batches or subjects that the model leaves out on purpose; may be repeated
+    #[arg(long, value_name = "COL")]
+    pub ignore: Vec<String>,
 }
 
 impl DesignFlags {
     /// The long names of these flags.
-    pub const NAMES: [&str; 6] = ["variable", "reference", "target", "formula", "contrast", "contrasts"];
+    pub const NAMES: [&str; 7] = ["variable", "reference", "target", "formula", "contrast", "contrasts", "ignore"];
 
     /// One request for each model, with these terms tested in the one that the flags describe.
     /// Neighbouring contrasts of a file share a request if they share a model.

@@ -6,6 +6,7 @@ mod adjustment;
 mod batches;
 mod combat;
 mod counts;
+mod declaration;
 mod gibbs;
 mod rows;
 mod run;
@@ -70,6 +71,15 @@ enum Method {
     Gibbs,
     /// A shift and a scale for each batch (Johnson, Li and Rabinovic 2007)
     Combat,
+}
+
+impl From<Method> for bunhill_contracts::AdjustmentMethod {
+    fn from(method: Method) -> Self {
+        match method {
+            Method::Gibbs => Self::Gibbs,
+            Method::Combat => Self::Combat,
+        }
+    }
 }
 
 #[derive(Clone, Debug, clap::Args)]

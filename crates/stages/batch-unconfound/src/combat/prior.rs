@@ -1,6 +1,6 @@
 //! One batch's prior, and the shrinkage towards it.
 
-use serde::{Deserialize, Serialize};
+use bunhill_contracts::records::batch_unconfound::CombatPrior;
 
 use super::InBatch;
 
@@ -13,7 +13,7 @@ pub struct Moments {
 }
 
 /// The distribution, across features, of a batch's effects in units of each feature's SD.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct BatchPrior {
     /// The mean of gamma.
     pub shift_mean: f64,
@@ -52,6 +52,17 @@ impl Moments {
 }
 
 impl BatchPrior {
+    /// The prior as the history keeps it.
+    pub fn recorded(&self) -> CombatPrior {
+        let finite = |value: f64| value.is_finite().then_some(value);
+        CombatPrior {
+            shift_mean: finite(self.shift_mean),
+            shift_variance: finite(self.shift_variance),
+            variance_shape: finite(self.variance_shape),
+            variance_scale: finite(self.variance_scale),
+        }
+    }
+
     /// The shift to subtract from a feature in this batch, and the gain by which to multiply its scatter.
     /// Without scatter to measure, or unless `rescale`, only the location is changed.
     pub fn shrink(&self, batch: &InBatch, centre: f64, sd: f64, rescale: bool) -> (f64, f64) {

@@ -3,28 +3,14 @@
 //! With the covariates removed, the batches span a few directions among the samples. The treatment has a
 //! coordinate on each, and perhaps a remainder that lies within batches.
 
+pub use bunhill_contracts::records::batch_unconfound::LayoutKind as Kind;
 use bunhill_stats::linalg::{Basis, from_columns, product, symmetric_eigen};
 use bunhill_stats::simd::dot;
-use serde::Serialize;
 
 use crate::batches::Batches;
 
 /// Squared lengths below this share of their scale are rounding error.
 pub const NEGLIGIBLE: f64 = 1e-10;
-
-/// The kinds of layout, from least to most informative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    /// The comparison is one difference between batches.
-    Confounded,
-    /// The comparison is between batches, and there are batches to spare.
-    Nested,
-    /// Part of the comparison lies within batches.
-    Bridged,
-    /// Nearly all of it does.
-    Balanced,
-}
 
 /// Orthonormal directions among the samples, and the contrast's place in them.
 #[derive(Clone, Debug)]

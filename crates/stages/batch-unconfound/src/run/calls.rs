@@ -2,12 +2,12 @@
 
 use std::f64::consts::LN_10;
 
+use bunhill_contracts::records::batch_unconfound::{ContrastFit, Null, Parameter};
 use bunhill_stats::chains::{ChainSummary, RHAT_LIMIT};
 use bunhill_stats::distributions::StudentT;
 use bunhill_stats::fdr::q_values;
 use bunhill_stats::summary::{median, observed};
 use bunhill_tables::{Frame, TableWriter};
-use serde::Serialize;
 
 use crate::gibbs::layout::Kind;
 use crate::gibbs::{Estimate, Fit, Outcome, Untestable};
@@ -86,32 +86,6 @@ pub struct Calls<'a> {
     fdr: f64,
 }
 
-/// What the history records of one contrast.
-#[derive(Serialize)]
-pub struct Summary {
-    contrast: String,
-    layout: Kind,
-    layout_description: String,
-    within_batch_share: f64,
-    factors: usize,
-    tested: usize,
-    called: usize,
-    smallest_callable_effect: f64,
-    /// The median feature's null: its estimate is `se` times t on `df` degrees of freedom.
-    null: Null,
-    responding_share: f64,
-    effect_scale: f64,
-    iterations: usize,
-    converged: bool,
-    parameters: Vec<ChainSummary>,
-}
-
-#[derive(Serialize)]
-struct Null {
-    se: f64,
-    df: f64,
-}
-
 impl<'a> Calls<'a> {
     /// Calls features at this false discovery rate.
     pub fn new(contrast: &'a str, rows: Vec<Row>, fdr: f64) -> Self {
@@ -160,7 +134,7 @@ impl<'a> Calls<'a> {
     }
 
     /// Logs what was found, and returns it for the history.
-    pub fn summarise(&self, fit: &Fit, factors: usize) -> Summary {
+    pub fn summarise(&self, fit: &Fit, factors: usize) -> ContrastFit {
         let column = |value: fn(&Row) -> f64| observed(&self.rows.iter().map(value).collect::<Vec<_>>());
         let null = Null { se: median(&mut column(|row| row.test.scale)), df: median(&mut column(|row| row.test.df)) };
         let (tested, called) =
@@ -208,7 +182,7 @@ impl<'a> Calls<'a> {
                 4 * draws.iterations
             );
         }
-        Summary {
+        ContrastFit {
             contrast: name.to_owned(),
             layout: layout.kind(),
             layout_description: layout.describe(),
@@ -216,13 +190,18 @@ impl<'a> Calls<'a> {
             factors,
             tested,
             called,
-            smallest_callable_effect: smallest,
+            smallest_callable_effect: Some(smallest),
+            bridging: Vec::new(),
             null,
             responding_share,
             effect_scale,
             iterations: draws.iterations,
             converged: rhat < RHAT_LIMIT,
-            parameters: draws.summaries.clone(),
+            parameters: draws.summaries.iter().cloned().map(parameter).collect(),
         }
     }
+}
+
+fn parameter(ChainSummary { name, mean, interval, rhat, ess, traces }: ChainSummary) -> Parameter {
+    Parameter { name, mean, interval, rhat, ess, traces }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_design::list;
 use bunhill_stage::{Context, DesignFlags, Result, refuse};
 use bunhill_stats::linalg::Basis;
 use bunhill_tables::{Block, commit};
 use rayon::prelude::*;
-use serde_json::json;
 
 use super::covariates::Covariates;
 use super::saved::Saved;
@@ -15,7 +15,7 @@ use super::writer::Writer;
 use super::{batches_to_fit, check_unadjusted, open, values_of};
 use crate::adjustment::Adjustments;
 use crate::batches::Batches;
-use crate::combat::{Gatherer, Summariser, Summary};
+use crate::combat::{BatchPrior, Gatherer, Summariser, Summary};
 use crate::rows::map_tiles;
 use crate::{Args, Method};
 
@@ -100,12 +100,14 @@ pub fn run(flags: &Args, context: &Context) -> Result<()> {
         writer.write(&features.slice(block.range()), block, &Adjustments::new(&rows))
     })?;
 
-    let fitted = json!({
-        "method": "combat", "batch": factor.name, "batches": batches.names, "batch_sizes": batches.sizes,
-        "protected": covariates.names(), "features_in_priors": informative, "priors": combat.priors,
-    });
+    let record = Unconfounding {
+        protected: covariates.names().into_iter().map(String::from).collect(),
+        features_in_priors: informative,
+        priors: combat.priors.iter().map(BatchPrior::recorded).collect(),
+        ..Unconfounding::new(Method::Combat.into(), &factor.name, &batches.names, &batches.sizes)
+    };
     let saved = Saved::new(Method::Combat, &factor.name, &batches, covariates, design.len());
-    commit(writer.finish(&matrix.metadata, context.step(fitted), context.step(saved))?)?;
+    commit(writer.finish(&matrix.metadata, &record, context.step(&record), context.step(saved))?)?;
     tracing::info!("adjusted {} features in {} batches", matrix.rows(), batches.count());
     Ok(())
 }

@@ -1,11 +1,11 @@
 //! Runs the Gibbs sampler, and writes the calls and the adjusted matrix.
 
+use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_design::{Analysis, Coding, Formula, Sheet};
 use bunhill_stage::{Context, DesignFlags, Result, refuse};
 use bunhill_stats::linalg::Mat;
 use bunhill_tables::{Block, Kind, TableWriter, commit};
 use rayon::prelude::*;
-use serde_json::json;
 
 use super::calls::{Calls, Row};
 use super::covariates::Covariates;
@@ -67,13 +67,20 @@ pub fn run(flags: &Args, context: &Context) -> Result<()> {
         }
     }
 
-    let step = context.step(json!({
-        "method": "gibbs", "batch": batch.name, "batches": batches.names, "batch_sizes": batches.sizes,
-        "controls": controls.iter().filter(|&&control| control).count(), "contrasts": summaries,
-    }));
+    let mut protected: Vec<String> =
+        analyses.iter().flat_map(|analysis| analysis.design.formula.columns()).map(String::from).collect();
+    protected.sort();
+    protected.dedup();
+    let record = Unconfounding {
+        protected,
+        controls: controls.iter().filter(|&&control| control).count(),
+        contrasts: summaries,
+        ..Unconfounding::new(Method::Gibbs.into(), &batch.name, &batches.names, &batches.sizes)
+    };
+    let step = context.step(&record);
     let calls = table.map(|table| table.finish(&matrix.metadata.then(Kind::Calls, step.clone()))).transpose()?;
     let saved = context.step(Saved::new(Method::Gibbs, &batch.name, &batches, Covariates::default(), 0));
-    Ok(commit(writer.finish(&matrix.metadata, step, saved)?.into_iter().chain(calls))?)
+    Ok(commit(writer.finish(&matrix.metadata, &record, step, saved)?.into_iter().chain(calls))?)
 }
 
 /// The designs that the flags ask for, without the batch.

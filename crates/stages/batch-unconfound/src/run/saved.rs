@@ -7,12 +7,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_design::{Sheet, list};
 use bunhill_stage::{Context, Result, refuse};
 use bunhill_stats::linalg::Mat;
 use bunhill_tables::{Block, Frame, Matrix, Model, commit};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::covariates::Covariates;
 use super::open;
@@ -40,10 +40,16 @@ impl Saved {
         Self { method, batch: batch.to_owned(), batches, samples, covariates, slopes }
     }
 
+    /// The protected columns for which the new sheet has values.
+    fn columns_in(&self, sheet: &Sheet) -> Vec<&str> {
+        let has_values = |name: &&str| sheet.cells(name).is_ok_and(|cells| cells.iter().any(Option::is_some));
+        self.covariates.names().into_iter().filter(has_values).collect()
+    }
+
     /// The new samples' covariates; those of an average sample if the sheet has none of them.
     fn code(&self, sheet: &Sheet) -> Result<Mat<f64>> {
         let names = self.covariates.names();
-        if names.iter().any(|name| sheet.cells(name).is_ok_and(|cells| cells.iter().any(Option::is_some))) {
+        if !self.columns_in(sheet).is_empty() {
             return self.covariates.code(&self.batch, self.samples, Some(sheet));
         }
         if !names.is_empty() {
@@ -80,6 +86,12 @@ pub fn run(flags: &Args, path: &Path, context: &Context) -> Result<()> {
             refuse!(
                 "{start}, and its one sample cannot show its batch effect",
                 "add more samples from it, or leave it out"
+            );
+        } else if saved.columns_in(&sheet).is_empty() && !saved.covariates.names().is_empty() {
+            let columns = list(&saved.covariates.names());
+            refuse!(
+                "{start}, and without {columns} its batch effect cannot be told from its mix of groups",
+                "add {columns} to the sheet; samples whose group is to be predicted must come from a known batch"
             );
         }
         tracing::warn!(
@@ -125,12 +137,13 @@ pub fn run(flags: &Args, path: &Path, context: &Context) -> Result<()> {
         let (shifts, gains) = (0..batches.count()).map(step).unzip();
         writer.write(&matrix.features().slice(block.range()), block, &Adjustments { shifts, gains, ..model })
     })?;
-    let unseen: Vec<&String> = unseen.iter().map(|&batch| &batches.names[batch]).collect();
-    let mut step = context.step(
-        json!({"method": saved.method, "batch": factor.name, "batches": batches.names, "unseen_batches": unseen}),
-    );
-    step.settings.extend([("method".to_owned(), json!(saved.method)), ("batch".to_owned(), json!(factor.name))]);
-    commit(writer.finish(&matrix.metadata, step.clone(), step)?)?;
+    let record = Unconfounding {
+        protected: saved.columns_in(&sheet).into_iter().map(String::from).collect(),
+        unseen_batches: Some(unseen.iter().map(|&batch| batches.names[batch].clone()).collect()),
+        ..Unconfounding::new(saved.method.into(), &factor.name, &batches.names, &batches.sizes)
+    };
+    let step = context.step(&record);
+    commit(writer.finish(&matrix.metadata, &record, step.clone(), step)?)?;
     tracing::info!("adjusted {} samples with the saved model", matrix.samples().len());
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! Writes the adjusted matrix and the saved model, block by block.
 
+use bunhill_contracts::Adjustment;
+use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_stage::Result;
 use bunhill_stats::linalg::Mat;
 use bunhill_tables::{Block, Finished, Frame, Kind, MatrixWriter, Metadata, Step, TableWriter};
@@ -10,6 +12,7 @@ use crate::batches::Batches;
 
 /// Whichever of the two files were asked for.
 pub struct Writer<'a> {
+    input: String,
     batches: &'a Batches,
     covariates: Mat<f64>,
     matrix: Option<MatrixWriter>,
@@ -21,7 +24,7 @@ impl<'a> Writer<'a> {
     pub fn create(flags: &Args, samples: &[String], batches: &'a Batches, covariates: Mat<f64>) -> Result<Self> {
         let matrix = flags.adjusted.as_deref().map(|path| MatrixWriter::create(path, samples)).transpose()?;
         let model = flags.save_model.as_deref().map(TableWriter::create).transpose()?;
-        Ok(Self { batches, covariates, matrix, model })
+        Ok(Self { input: flags.input.to_string_lossy().into_owned(), batches, covariates, matrix, model })
     }
 
     /// Appends a block, with the `features` and `adjustments` of its rows.
@@ -42,9 +45,18 @@ impl<'a> Writer<'a> {
     }
 
     /// Ends the files, with the input's history and then each one's own step.
-    pub fn finish(self, input: &Metadata, of_matrix: Step, of_model: Step) -> Result<Vec<Finished>> {
+    pub fn finish(
+        self,
+        input: &Metadata,
+        record: &Unconfounding,
+        of_matrix: Step,
+        of_model: Step,
+    ) -> Result<Vec<Finished>> {
         let mut adjusted = input.then(Kind::Matrix, of_matrix);
-        adjusted.adjustment = bunhill_contracts::Adjustment::of_history(&adjusted.history);
+        let mut protected = record.protected.clone();
+        protected.extend(input.adjustment.iter().flat_map(|earlier| earlier.protected.clone()));
+        let (method, batch) = (record.method, record.batch.clone());
+        adjusted.adjustment = Some(Adjustment { method, batch, protected, unadjusted: Some(self.input) });
         let matrix = self.matrix.map(|matrix| matrix.finish(&adjusted)).transpose()?;
         let model = self.model.map(|model| model.finish(&input.then(Kind::Model, of_model))).transpose()?;
         Ok(matrix.into_iter().chain(model).collect())
