@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bunhill_contracts::{Metadata, Record};
 use bunhill_design::Sheet;
 use bunhill_formats::import::is_parquet;
 use bunhill_stage::{Context, ReadFlags, Result, read_sheet, refuse, scale};
@@ -115,6 +116,24 @@ impl Inputs {
     /// The furthest table of an expression analysis: calls, tests or effects.
     pub fn effects(&self) -> Option<&Table> {
         [Kind::Calls, Kind::Tests, Kind::Effects].into_iter().find_map(|kind| self.table(kind))
+    }
+
+    /// The record of the latest step of its stage, if that ran.
+    pub fn record<R: Record>(&self) -> Result<Option<R>> {
+        Ok(self.step(R::STAGE).map(Step::record).transpose()?)
+    }
+
+    /// The properties of the matrix that was analysed, from the results or else from the matrix itself.
+    pub fn metadata(&self) -> Option<&Metadata> {
+        let tables = self.effects().into_iter().chain(self.tables().map(|(_, table)| table));
+        let matrices = [&self.adjusted, &self.matrix, &self.raw].into_iter().flatten();
+        tables.filter_map(|table| table.metadata.as_ref()).chain(matrices.map(|matrix| &matrix.metadata)).next()
+    }
+
+    /// What the analysed values are, for an axis or a heading: "log₂", or "logit" for proportions.
+    pub fn unit(&self) -> &'static str {
+        let method = self.metadata().and_then(|metadata| Some(metadata.normalization.as_ref()?.method));
+        if method == Some(bunhill_contracts::NormalizationMethod::Logit) { "logit" } else { "log₂" }
     }
 
     /// The latest step of this stage, if it ran.

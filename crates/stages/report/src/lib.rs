@@ -5,8 +5,10 @@
 
 mod charts;
 mod comparison;
+mod declaration;
 mod excerpt;
 pub mod inputs;
+pub mod layout;
 mod listing;
 mod page;
 pub mod plot;

@@ -17,14 +17,17 @@ mod heat;
 mod ink;
 mod labels;
 mod marks;
+pub mod targets;
 
 pub use axis::Axis;
 use axis::Ruler;
+use bunhill_tables::Kind;
 use canvas::Canvas;
 pub use canvas::Drawing;
 pub use heat::{HeatMap, Shading};
 pub use ink::{BLACK, BLUE, GREEN, GREY, Ink, ORANGE, PINK, RED, SKY};
 use marks::Mark;
+use targets::Targets;
 
 /// A place, in the data's units.
 pub type Point = (f64, f64);
@@ -38,12 +41,14 @@ pub struct Plot {
     height: f64,
     marks: Vec<(Mark, Ink)>,
     labels: Vec<(Point, String)>,
+    /// The table whose rows the dots are, and each dot's row.
+    rows: Option<(Kind, Vec<(Point, usize)>)>,
 }
 
 impl Plot {
     /// An empty plot, half as wide as the page.
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self { x, y, is_wide: false, height: 264.0, marks: Vec::new(), labels: Vec::new() }
+        Self { x, y, is_wide: false, height: 264.0, marks: Vec::new(), labels: Vec::new(), rows: None }
     }
 
     /// As wide as the page.
@@ -66,10 +71,19 @@ impl Plot {
         self.add(Mark::Points(points.into_iter().collect()), ink)
     }
 
-    /// A scatter of a few hundred dots, each of which shows its name under the pointer.
+    /// A scatter of things that no table lists, such as samples. Each shows its name under the pointer.
     pub fn named_points(&mut self, points: impl IntoIterator<Item = (Point, String)>, ink: Ink) -> &mut Self {
         let (points, names) = points.into_iter().unzip();
         self.add(Mark::Named(points, names), ink)
+    }
+
+    /// Says which rows of the table of this kind the plot shows, and where, by their numbers in
+    /// [`Inputs::table`](crate::inputs::Inputs::table). It draws nothing. Pointing at such a place names the row,
+    /// choosing it shows the row under Results, and a search marks it. Where dots hide one another, the page may
+    /// have room only for the one that is given first.
+    pub fn rows(&mut self, table: Kind, rows: impl IntoIterator<Item = (Point, usize)>) -> &mut Self {
+        self.rows.get_or_insert((table, Vec::new())).1.extend(rows);
+        self
     }
 
     /// The bulk of a large scatter, binned, and darker where it is denser.
@@ -138,7 +152,25 @@ impl Plot {
         let dots = self.marks.iter().filter(|(mark, _)| matches!(mark, Mark::Points(_) | Mark::Named(..)));
         let dots: Vec<Point> = dots.flat_map(|(mark, _)| mark.points()).copied().collect();
         labels::place(&mut canvas, &self.labels, &dots, &x, &y);
-        Some(canvas.finish(top + self.height + x.depth()))
+        Some(canvas.finish(top + self.height + x.depth(), self.targets(&x, &y)))
+    }
+
+    fn targets(&self, x: &Ruler<'_>, y: &Ruler<'_>) -> Targets {
+        let place = |point: &Point| {
+            let pixel = (x.pixel(point.0), y.pixel(point.1));
+            (x.holds(pixel.0) && y.holds(pixel.1)).then_some(pixel)
+        };
+        let mut targets = Targets::new();
+        for (mark, _) in &self.marks {
+            let Mark::Named(points, names) = mark else { continue };
+            for (point, name) in points.iter().zip(names) {
+                place(point).into_iter().for_each(|pixel| targets.add_named(pixel, name));
+            }
+        }
+        if let Some((table, rows)) = &self.rows {
+            targets.add_rows(*table, rows.iter().filter_map(|(point, row)| Some((place(point)?, *row))));
+        }
+        targets
     }
 }
 

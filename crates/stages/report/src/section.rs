@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bunhill_stage::Result;
 
+use crate::layout::Layout;
 use crate::plot::Drawing;
 use crate::words::{distinct, slug};
 
@@ -19,6 +20,8 @@ pub struct Section {
     pub(crate) wants: Vec<String>,
     pub(crate) methods: Vec<String>,
     pub(crate) references: Vec<&'static str>,
+    /// How its stage's tables appear under Results.
+    pub layouts: Vec<Layout>,
     choice: Option<String>,
 }
 
@@ -86,18 +89,43 @@ impl Section {
     }
 
     /// Something that should worry the reader, for the top of the page. The steps' own warnings are already there.
-    pub fn worry(&mut self, text: impl Into<String>) {
+    pub fn warn(&mut self, text: impl Into<String>) {
         self.worries.push(text.into());
     }
 
     /// What a further input would add: "The sample sheet (-s) would colour the samples by group."
-    pub fn want(&mut self, text: impl Into<String>) {
+    pub fn suggest(&mut self, text: impl Into<String>) {
         self.wants.push(text.into());
     }
 
     /// Sentences under the section's heading.
-    pub fn say(&mut self, text: impl Into<String>) {
+    pub fn introduce(&mut self, text: impl Into<String>) {
         self.lead.push(text.into());
+    }
+
+    /// Says how one of the stage's tables appears under Results.
+    pub fn list(&mut self, layout: Layout) {
+        self.layouts.push(layout);
+    }
+
+    /// A fact about the analysis that a reader of the results must know, for the top of the page. It is no warning.
+    pub fn note(&mut self, text: impl Into<String>) {
+        self.answers.push(text.into());
+    }
+
+    /// Use [`warn`](Self::warn).
+    pub fn worry(&mut self, text: impl Into<String>) {
+        self.warn(text);
+    }
+
+    /// Use [`suggest`](Self::suggest).
+    pub fn want(&mut self, text: impl Into<String>) {
+        self.suggest(text);
+    }
+
+    /// Use [`introduce`](Self::introduce).
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.introduce(text);
     }
 
     /// Sentences for the methods paragraph, and the full references of the papers that they cite.
@@ -139,7 +167,7 @@ impl Section {
             Err(_) => "a fault in Bunhill".into(),
         };
         tracing::warn!("the report lacks part of '{what}': {problem}");
-        self.worry(format!("Part of “{what}” could not be shown: {problem}."));
+        self.warn(format!("Part of “{what}” could not be shown: {problem}."));
     }
 
     /// [`attempt`](Self::attempt) for figures that read nothing.

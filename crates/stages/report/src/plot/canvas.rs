@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::targets::Targets;
 use super::{Ink, Point};
 
 pub(super) const TEXT: &str = "#1c2430";
@@ -12,6 +13,8 @@ pub(super) const FONT_SIZE: f64 = 12.0;
 pub struct Drawing {
     pub(crate) svg: String,
     pub(crate) is_wide: bool,
+    /// What its dots stand for.
+    pub targets: Targets,
 }
 
 /// What stands for a mark in the legend.
@@ -91,12 +94,12 @@ impl Canvas {
         y + 8.0
     }
 
-    pub(super) fn finish(self, height: f64) -> Drawing {
+    pub(super) fn finish(self, height: f64, targets: Targets) -> Drawing {
         let (Self { width, is_wide, body }, height) = (self, height.ceil());
         let svg = format!(
             r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica,Arial,'Liberation Sans',sans-serif" font-size="{FONT_SIZE}" fill="{TEXT}"><rect width="{width}" height="{height}" fill="#fff"/>{body}</svg>"##
         );
-        Drawing { svg, is_wide }
+        Drawing { svg, is_wide, targets }
     }
 }
 

@@ -4,9 +4,11 @@ use std::fmt::Write;
 use std::iter::empty;
 
 use bunhill_design::Factor;
+use bunhill_tables::Kind;
 
 use super::axis::Ruler;
 use super::canvas::{Canvas, Key, shorten};
+use super::targets::Targets;
 use super::{Axis, Drawing, Ink};
 use crate::words::number;
 
@@ -72,6 +74,27 @@ impl HeatMap<'_> {
 
     /// The picture; `None` if there is nothing in it.
     pub fn draw(&self) -> Option<Drawing> {
+        self.draw_with(|_, _| Targets::new())
+    }
+
+    /// The picture of a table of pairs. `row_of(down, across)` is a cell's row in the table of this kind, which the
+    /// page shows as for [`Plot::rows`](super::Plot::rows).
+    pub fn draw_rows(&self, table: Kind, row_of: impl Fn(usize, usize) -> Option<usize>) -> Option<Drawing> {
+        self.draw_with(|x, y| {
+            let cells =
+                (0..self.rows.1.len()).flat_map(|down| (0..self.columns.1.len()).map(move |across| (down, across)));
+            let dot = |(down, across): (usize, usize)| {
+                Some(((x.pixel(across as f64), y.pixel(down as f64)), row_of(down, across)?))
+            };
+            let mut targets = Targets::new();
+            targets.add_rows(table, cells.filter_map(dot));
+            let (width, height) = (x.pixel(1.0) - x.pixel(0.0), y.pixel(1.0) - y.pixel(0.0));
+            targets.reach = (0.5 * width.hypot(height)).max(3.0);
+            targets
+        })
+    }
+
+    fn draw_with(&self, targets: impl FnOnce(&Ruler<'_>, &Ruler<'_>) -> Targets) -> Option<Drawing> {
         self.values.iter().find(|value| value.is_finite())?;
         let mut canvas = Canvas::new(self.is_wide);
         let (mut top, mut inks) = (4.0, Vec::<Vec<Ink>>::new());
@@ -100,7 +123,7 @@ impl HeatMap<'_> {
         y.draw(&mut canvas, &x);
         x.draw(&mut canvas, &y);
         self.scale(&mut canvas, x.span().1 + 12.0, top + 14.0);
-        Some(canvas.finish(bottom + x.depth()))
+        Some(canvas.finish(bottom + x.depth(), targets(&x, &y)))
     }
 
     fn cells(&self, canvas: &mut Canvas, x: &Ruler<'_>, y: &Ruler<'_>) {
