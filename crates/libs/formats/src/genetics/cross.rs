@@ -4,10 +4,13 @@
 //! chromosome and the third its position in cM; both are empty under a phenotype. Every later row is
 //! one individual.
 
+mod control;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use bunhill_tables::{Frame, Result};
+pub(super) use control::companions;
 
 use crate::delimited::{Delimited, Row};
 use crate::import;

@@ -15,10 +15,11 @@ use crate::text;
 const MAGIC: [u8; 3] = [0x6c, 0x1b, 0x01];
 const LOW_BITS: u8 = 0x55;
 
-/// The .bim and .fam of a .bed. A workflow engine may link the .bed alone, and they are then beside its target.
+/// The .bim and .fam of a .bed.
 pub fn companions(bed: &Path) -> [PathBuf; 2] {
-    let target = bed.canonicalize().ok().filter(|_| bed.is_symlink() && !bed.with_extension("bim").exists());
-    ["bim", "fam"].map(|extension| target.as_deref().unwrap_or(bed).with_extension(extension))
+    let bim = crate::genetics::beside(bed, |bed| bed.with_extension("bim"));
+    let fam = bim.with_extension("fam");
+    [bim, fam]
 }
 
 pub(super) fn read(path: &Path) -> Result<Genotypes> {
