@@ -1,1 +1,22 @@
-//! Fitting a design to every feature of a matrix.
+//! Fitting a design to every feature of a matrix, for the stages that test contrasts.
+//!
+//! [`ModelFlags`] resolve to plain [`Options`]. A [`Study`] joins a matrix to its sheet, and holds an [`Experiment`]
+//! for each model that passes the guards. Fitting what its features share gives a [`FittedModel`], from which each
+//! feature's estimates and residuals stream in bounded memory.
+
+mod experiment;
+mod fitted;
+mod flags;
+mod guards;
+mod identity;
+mod options;
+mod shared;
+mod study;
+
+pub use experiment::Experiment;
+pub use fitted::{FittedModel, Questions};
+pub use flags::ModelFlags;
+pub use guards::check_design;
+pub use options::{Absence, Centre, CountModel, Options};
+pub use shared::Shared;
+pub use study::Study;

@@ -18,4 +18,5 @@ pub mod smooth;
 pub mod substitution;
 pub mod summary;
 pub mod variance_prior;
-pub mod voom;
+
+pub use linear::voom;

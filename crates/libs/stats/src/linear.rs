@@ -9,78 +9,19 @@
 //! Values are stored sample by sample: feature `i` of sample `j` is at `j * rows + i`.
 
 mod correlation;
+mod fits;
 mod model;
 mod sample_weights;
 mod solver;
 mod tile;
+pub mod voom;
+mod weighting;
 
+pub use fits::Fits;
 pub use model::LinearModel;
-use serde::{Deserialize, Serialize};
 use solver::Solver;
 use tile::{Lanes, Tile, lanes, map_tiles, unzip};
-
-use crate::voom::Voom;
-
-/// What is known of the errors' covariance, up to each feature's own variance.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Weighting {
-    /// A precision weight for each sample.
-    pub samples: Option<Vec<f64>>,
-    /// A precision weight for each value, from its fitted count.
-    pub voom: Option<Voom>,
-    /// The correlation within the model's blocks.
-    pub correlation: f64,
-}
-
-impl Weighting {
-    /// A feature whose mean is no more than this has no reads. Nothing is that low without voom.
-    fn level_of_zero_counts(&self) -> f64 {
-        self.voom.as_ref().map_or(f64::NEG_INFINITY, Voom::level_of_zero_counts)
-    }
-}
-
-/// Each feature's fit.
-#[derive(Clone, Debug, Default)]
-pub struct Fits {
-    /// For each contrast, each feature's estimate; NaN if it cannot be estimated.
-    pub estimate: Vec<Vec<f64>>,
-    /// For each contrast, the estimate's variance per unit of residual variance.
-    pub unscaled_variance: Vec<Vec<f64>>,
-    /// The weighted residual sum of squares.
-    pub rss: Vec<f64>,
-    /// The residual degrees of freedom.
-    pub df: Vec<f64>,
-    /// The number of values that are not missing.
-    pub observed: Vec<f64>,
-    /// Their plain mean.
-    pub mean: Vec<f64>,
-    /// Whether they are all equal or, with voom, all counts of zero.
-    pub constant: Vec<bool>,
-    /// For each nested model, the rise in `rss` and in `df` under it.
-    pub nested: Vec<[Vec<f64>; 2]>,
-}
-
-impl Fits {
-    /// Adds the fits of more features.
-    pub fn append(&mut self, mut more: Self) {
-        if self.rss.is_empty() {
-            return *self = more;
-        }
-        self.constant.append(&mut more.constant);
-        self.vectors().zip(more.vectors()).for_each(|(ours, theirs)| ours.append(theirs));
-    }
-
-    fn vectors(&mut self) -> impl Iterator<Item = &mut Vec<f64>> {
-        let each = self.estimate.iter_mut().chain(&mut self.unscaled_variance).chain(self.nested.iter_mut().flatten());
-        each.chain([&mut self.rss, &mut self.df, &mut self.observed, &mut self.mean])
-    }
-
-    /// The residual variances; NaN for a feature that is constant or has no degrees of freedom.
-    pub fn variances(&self) -> Vec<f64> {
-        let usable = |row: usize| self.df[row] > 0.0 && !self.constant[row];
-        (0..self.rss.len()).map(|row| if usable(row) { self.rss[row] / self.df[row] } else { f64::NAN }).collect()
-    }
-}
+pub use weighting::Weighting;
 
 /// One thread's means of giving a tile its weights and fitting it.
 struct Fitter<'a> {
@@ -112,6 +53,22 @@ impl LinearModel {
 
     /// Fits every feature, and under the same weights each of some smaller models.
     pub fn fit_with_nested(&self, values: &[f64], weighting: &Weighting, nested: &[Self]) -> Fits {
+        self.fit_tiles(values, weighting, nested, false).0
+    }
+
+    /// Fits every feature, and gives its whitened residuals, whose sum of squares is `rss`. They are stored as the
+    /// values are, with one more column for each random column of the model. A missing value's is zero.
+    pub fn fit_with_residuals(&self, values: &[f64], weighting: &Weighting) -> (Fits, Vec<f64>) {
+        self.fit_tiles(values, weighting, &[], true)
+    }
+
+    fn fit_tiles(
+        &self,
+        values: &[f64],
+        weighting: &Weighting,
+        nested: &[Self],
+        with_residuals: bool,
+    ) -> (Fits, Vec<f64>) {
         let start = || {
             (
                 Fitter::new(self, weighting),
@@ -137,15 +94,17 @@ impl LinearModel {
                     lanes(|lane| more_df[lane] - df[lane]),
                 ]);
             }
-            results
+            (results, if with_residuals { solver.whitened_residuals(tile) } else { Vec::new() })
         });
+        let (tiles, residuals): (Vec<_>, Vec<_>) = tiles.into_iter().unzip();
         let mut results = unzip(&tiles, values.len() / self.samples()).into_iter();
         let mut next = || results.next().unwrap_or_default();
         let (rss, df, observed, mean, constant) = (next(), next(), next(), next(), next());
         let (estimate, unscaled_variance) = self.contrasts.iter().map(|_| (next(), next())).unzip();
         let (constant, nested) =
             (constant.iter().map(|&flag| flag > 0.0).collect(), nested.iter().map(|_| [next(), next()]).collect());
-        Fits { estimate, unscaled_variance, rss, df, observed, mean, constant, nested }
+        let residuals = tile::unzip_flat(&residuals, values.len() / self.samples());
+        (Fits { estimate, unscaled_variance, rss, df, observed, mean, constant, nested }, residuals)
     }
 
     /// Each value's weight; stored as the values are.

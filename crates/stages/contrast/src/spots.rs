@@ -7,26 +7,17 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use bunhill_contracts::records::contrast::SpotVariances;
+use bunhill_fitting::{FittedModel, Questions};
 use bunhill_stage::{Result, refuse};
 use bunhill_stats::linear::{Fits, LinearModel, Weighting};
-use bunhill_tables::{Matrix, TableWriter};
+use bunhill_tables::Matrix;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::effects::Effects;
-use crate::{Experiment, Shared};
+use crate::effects::{Layout, Sink, passes};
 
 const MOST_MEANS: usize = 20_000_000;
 const CHIPS_AT_ONCE: usize = 8;
-
-/// The variance components, pooled over genes.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Components {
-    between_chip_variance: f64,
-    within_chip_variance: f64,
-    /// The variance of a chip's mean, at the typical number of spots.
-    chip_mean_variance: f64,
-}
 
 /// One gene's sums over its chips.
 #[derive(Clone, Copy, Default)]
@@ -48,12 +39,8 @@ struct Spots<'a> {
     genes: Vec<Vec<usize>>,
 }
 
-pub(crate) fn write(
-    matrix: &Matrix,
-    experiment: &Experiment,
-    with_tests: bool,
-    writer: &mut TableWriter,
-) -> Result<Components> {
+pub(crate) fn write(fitted: &FittedModel, layout: Layout, sink: Sink) -> Result<SpotVariances> {
+    let (matrix, experiment) = (&fitted.matrix, fitted.experiment);
     let (mut genes, mut positions) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (row, id) in matrix.ids().enumerate() {
         let gene = if id.is_empty() { genes.len() } else { *positions.entry(id).or_insert(genes.len()) };
@@ -73,9 +60,9 @@ pub(crate) fn write(
         .pairs
         .as_ref()
         .map_or(samples.chunks(1).collect(), |pairs| pairs.iter().map(|pair| &pair[..]).collect());
-    let (spots, shared) = (Spots { matrix, chips, genes }, Shared::default());
+    let spots = Spots { matrix, chips, genes };
 
-    let (fits, within) = spots.fit(&experiment.model(&experiment.analysis.columns, &[], &shared), &[])?;
+    let (fits, within) = spots.fit(&fitted.models(&Questions { contrasts: 0..0, tests: 0..0 }).0, &[])?;
     let (variances, inverse_spots) = (fits.variances(), |gene: usize| within[gene].inverse_spots / fits.observed[gene]);
     let total = |term: &dyn Fn(usize) -> f64| {
         (0..within.len()).filter(|&gene| !variances[gene].is_nan()).map(term).sum::<f64>()
@@ -97,9 +84,13 @@ pub(crate) fn write(
         .put_integers("n_spots", spots.genes.iter().map(|rows| rows.len() as i64))
         .put_numbers("between_chip_variance", own_between)
         .put_numbers("within_chip_variance", own_within);
-    Effects { features: &features, experiment, shared: &shared, with_tests }
-        .write(|model, nested| Ok(spots.fit(model, nested)?.0), writer)?;
-    Ok(Components {
+    for questions in passes(fitted, features.rows()) {
+        let (model, nested) = fitted.models(&questions);
+        let (mut fits, _) = spots.fit(&model, &nested)?;
+        fitted.adjust(&questions, &mut fits);
+        layout.write(fitted, &questions, &features, &fits, sink)?;
+    }
+    Ok(SpotVariances {
         between_chip_variance,
         within_chip_variance,
         chip_mean_variance: between_chip_variance + spot_part,

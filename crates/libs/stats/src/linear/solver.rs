@@ -248,6 +248,29 @@ impl<'a> Solver<'a> {
         })
     }
 
+    /// The weighted residuals, times the inverse root of each block's correlation matrix.
+    pub(super) fn whitened_residuals(&self, tile: &Tile) -> Vec<Lanes> {
+        let mut whitened = vec![ZERO; self.model.rows.len()];
+        vectorized!({
+            for (sample, whitened) in whitened.iter_mut().enumerate() {
+                let (residual, weight) = (self.residual(tile, sample), tile.weight(sample));
+                *whitened = lanes(|lane| residual[lane] * (weight[lane] / (1.0 - self.correlation[lane])).sqrt());
+            }
+            for (block, BlockSums { sums }) in self.model.blocks.iter().zip(&self.blocks) {
+                let (mut total, observed) = (ZERO, &sums[0]);
+                block.samples.iter().for_each(|&sample| add(&mut total, |lane| whitened[sample][lane]));
+                let shrinkage = Self::shrinkage(&self.correlation, observed);
+                let kept = lanes(|lane| (1.0 - observed[lane] * shrinkage[lane]).sqrt());
+                let change = lanes(|lane| (kept[lane] - 1.0) * total[lane] / observed[lane]);
+                for &sample in &block.samples {
+                    let weight = tile.weight(sample);
+                    add(&mut whitened[sample], |lane| if weight[lane] > 0.0 { change[lane] } else { 0.0 });
+                }
+            }
+        });
+        whitened
+    }
+
     pub(super) fn df(&self, tile: &Tile) -> Lanes {
         let mut df = tile.observed.map(|observed| observed + self.model.priors as f64);
         (0..self.model.rank())

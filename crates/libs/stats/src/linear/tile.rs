@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::voom::WeightTable;
 use super::{LinearModel, Solver, Weighting};
 use crate::vectorized;
-use crate::voom::WeightTable;
 
 pub(crate) const LANES: usize = 64;
 pub(crate) type Lanes = [f64; LANES];

@@ -6,23 +6,22 @@ use bunhill_stats::adjustment::too_alike;
 use bunhill_stats::linalg::{Basis, view};
 use bunhill_tables::{Block, Matrix};
 
-use crate::{Args, Experiment};
+use crate::experiment::Experiment;
+use crate::options::Options;
 
-impl Args {
-    /// Checks these flags against a sheet alone. The error for a comparison that cannot be told from a batch is
-    /// [`bunhill_design::Error::Confounded`].
-    pub fn check_design(&self, sheet: &Sheet) -> Result<()> {
-        for experiment in self.experiments(sheet, None, false)? {
-            let analysis = &experiment.analysis;
-            unmodelled_batch(analysis, self).iter().try_for_each(|batch| analysis.check_estimable_beside(batch))?;
-            check_replication(&experiment, self)?;
-        }
-        Ok(())
+/// Checks the options against a sheet alone. The error for a comparison that cannot be told from a batch is
+/// [`bunhill_design::Error::Confounded`].
+pub fn check_design(options: &Options, sheet: &Sheet) -> Result<()> {
+    for experiment in options.experiments(sheet, None, false)? {
+        let analysis = &experiment.analysis;
+        unmodelled_batch(analysis, options).iter().try_for_each(|batch| analysis.check_estimable_beside(batch))?;
+        check_replication(&experiment)?;
     }
+    Ok(())
 }
 
 pub(crate) fn checked_experiments(
-    args: &Args,
+    options: &Options,
     sheet: &Sheet,
     matrix: &Matrix,
     counts: bool,
@@ -30,11 +29,12 @@ pub(crate) fn checked_experiments(
 ) -> Result<Vec<Experiment>> {
     let adjusted = adjusted_batch(matrix, sheet, counts, context)?;
     let unadjusted = matrix.metadata.step("batch-unconfound").and_then(|step| step.setting("input"));
+    let input = unadjusted.map_or(matrix.path().to_string_lossy(), Into::into);
     let explain = |error: Error, override_flag: &str| match &error {
         Error::Design(bunhill_design::Error::Confounded { factor: Some(batch), .. })
-            if Some(batch) != args.pair_by.as_ref() =>
+            if Some(batch) != options.pair_by.as_ref() =>
         {
-            let command = unconfound_command(args, sheet, unadjusted, batch, context);
+            let command = unconfound_command(options, sheet, &input, batch, context);
             Error::Refused(bunhill_contracts::refusal!(
                 "{error}. No linear model can tell them apart",
                 "for the calls that can be defended, run:\n  {command}{override_flag}"
@@ -42,37 +42,39 @@ pub(crate) fn checked_experiments(
         }
         _ => error,
     };
-    let experiments = args.experiments(sheet, adjusted, counts).map_err(|error| explain(error, ""))?;
+    let experiments = options.experiments(sheet, adjusted, counts).map_err(|error| explain(error, ""))?;
     for experiment in &experiments {
         let analysis = &experiment.analysis;
-        if let Some(batch) = unmodelled_batch(analysis, args) {
+        if let Some(batch) = unmodelled_batch(analysis, options) {
             analysis.check_estimable_beside(&batch).map_err(|error| {
                 explain(error.into(), "\nTo test the two together all the same, give --ignore-batch.")
             })?;
-            if args.pair_by.is_none() {
+            if options.pair_by.is_none() {
                 tracing::warn!("the model leaves out the sheet's '{0}' column; --batch {0} allows for it", batch.name);
             }
         }
-        check_replication(experiment, args)?;
-    }
-    if args.spots && counts {
-        refuse!("--spots is for arrays, and these are counts", "sum the rows of each feature before normalising");
+        check_replication(experiment)?;
     }
     Ok(experiments)
 }
 
 /// The same questions, put to `batch-unconfound`.
-fn unconfound_command(args: &Args, sheet: &Sheet, input: Option<&str>, batch: &str, context: &Context) -> String {
-    let input = input.map_or(args.input.to_string_lossy(), Into::into);
-    let mut more = vec!["--input".to_owned(), input.into_owned(), "--batch".into(), batch.into()];
-    let covariates = args.batch.iter().chain(&args.pair_by).filter(|column| !column.eq_ignore_ascii_case(batch));
+fn unconfound_command(options: &Options, sheet: &Sheet, input: &str, batch: &str, context: &Context) -> String {
+    let request = options.requests.first();
+    let mut more = vec!["--input".to_owned(), input.to_owned(), "--batch".into(), batch.into()];
+    let covariates = options.batch.iter().chain(&options.pair_by).filter(|column| !column.eq_ignore_ascii_case(batch));
+    let formula = request.filter(|_| context.given("formula")).map(|request| request.formula.to_string());
     let terms: Vec<String> =
-        args.design.formula.iter().cloned().chain(covariates.map(|column| format!("factor(`{column}`)"))).collect();
+        formula.into_iter().chain(covariates.map(|column| format!("factor(`{column}`)"))).collect();
     if !terms.is_empty() {
         more.extend(["--formula".into(), terms.join(" + ")]);
     }
     // It has no F test, so a tested factor becomes its levels against the first.
-    let tested = args.test.iter().filter(|_| args.design.variable.is_none()).find_map(|term| sheet.factor(term).ok());
+    let tested = request
+        .iter()
+        .filter(|request| request.comparisons.is_empty())
+        .flat_map(|request| &request.tests)
+        .find_map(|term| sheet.factor(term).ok());
     more.extend(
         tested.into_iter().flat_map(|mut factor| {
             ["--variable".into(), factor.name, "--reference".into(), factor.levels.swap_remove(0)]
@@ -105,14 +107,14 @@ fn adjusted_batch<'a>(matrix: &'a Matrix, sheet: &Sheet, counts: bool, context: 
 }
 
 /// Refuses values whose batches another program has removed, unless the test is exact all the same.
-pub(crate) fn check_unadjusted(args: &Args, matrix: &Matrix, analysis: &Analysis, block: &Block) -> Result<()> {
+pub(crate) fn check_unadjusted(options: &Options, matrix: &Matrix, analysis: &Analysis, block: &Block) -> Result<()> {
     /// Below this share, the batches' means have simply been made equal.
     const ONLY_SHIFTED: f64 = 1e-3;
     /// More blocks than this would make the check cost more than the fit.
     const MOST_BLOCKS: usize = 100;
     let blocks = analysis.block.as_ref().map_or(0, |block| block.levels.len());
-    let is_known = args.allow_adjusted || matrix.metadata.step("batch-unconfound").is_some();
-    let batch = batches(analysis, args.batch.as_deref().unwrap_or("batch"));
+    let is_known = options.allow_adjusted || matrix.metadata.step("batch-unconfound").is_some();
+    let batch = batches(analysis, options.batch.as_deref().unwrap_or("batch"));
     let Some(batch) = batch.filter(|_| !is_known && analysis.pairs.is_none() && blocks <= MOST_BLOCKS) else {
         return Ok(());
     };
@@ -151,15 +153,18 @@ fn batches(analysis: &Analysis, column: &str) -> Option<Factor> {
 }
 
 /// The sheet's `batch` column, if the model does not have it.
-fn unmodelled_batch(analysis: &Analysis, args: &Args) -> Option<Factor> {
-    let batch = batches(analysis, "batch").filter(|_| !args.ignore_batch)?;
-    let mut in_model = analysis.design.formula.block.iter().chain(&args.pair_by);
+fn unmodelled_batch(analysis: &Analysis, options: &Options) -> Option<Factor> {
+    let batch = batches(analysis, "batch").filter(|_| !options.ignore_batch)?;
+    if options.ignore.iter().any(|column| column.eq_ignore_ascii_case(&batch.name)) {
+        return None;
+    }
+    let mut in_model = analysis.design.formula.block.iter().chain(&options.pair_by);
     let is_modelled =
         analysis.design.formula.uses(&batch.name) || in_model.any(|column| column.eq_ignore_ascii_case(&batch.name));
     (!is_modelled).then_some(batch)
 }
 
-fn check_replication(experiment: &Experiment, args: &Args) -> Result<()> {
+fn check_replication(experiment: &Experiment) -> Result<()> {
     let analysis = &experiment.analysis;
     if experiment.units() <= analysis.columns.len() {
         refuse!(
@@ -172,9 +177,6 @@ fn check_replication(experiment: &Experiment, args: &Args) -> Result<()> {
     }
     let Some(block) = &analysis.block else { return Ok(()) };
     let (name, basis) = (&block.name, Basis::spanning(&analysis.columns));
-    if args.spots {
-        refuse!("--spots cannot be combined with (1|{name})", "use --pair-by {name}, or average the spots first");
-    }
     if block.levels.len() == block.codes.len() {
         refuse!("(1|{name}): no two samples have the same '{name}'", "leave it out of the formula");
     }

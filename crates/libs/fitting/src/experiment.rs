@@ -1,24 +1,28 @@
 //! One model, with the units that it is fitted to: samples, or differences within pairs of them.
 
+use bunhill_contracts::records::contrast::Comparison;
 use bunhill_design::{Analysis, Coding, Request, Sheet, list};
 use bunhill_stage::{Result, refuse};
 use bunhill_stats::linear::LinearModel;
 
-use crate::{Args, Shared};
+use crate::options::Options;
+use crate::shared::Shared;
 
-/// A design that `contrast` can fit.
+/// A design that can be fitted.
 #[derive(Debug)]
-pub(crate) struct Experiment {
+pub struct Experiment {
     /// The design, in terms of the units.
-    pub(crate) analysis: Analysis,
+    pub analysis: Analysis,
+    /// What its contrasts of two levels, and its slopes, compare.
+    pub comparisons: Vec<Comparison>,
 }
 
-impl Args {
-    /// The models that these flags describe, with `batch` as a factor in each. The error for a contrast
+impl Options {
+    /// The models that these options describe, with `batch` as a factor in each. The error for a contrast
     /// that cannot be estimated is [`bunhill_design::Error::Confounded`].
     pub(crate) fn experiments(&self, sheet: &Sheet, batch: Option<&str>, counts: bool) -> Result<Vec<Experiment>> {
         let mut experiments = Vec::new();
-        for mut request in self.design.requests(&self.test)? {
+        for mut request in self.requests.clone() {
             for column in self.batch.as_deref().into_iter().chain(batch) {
                 request.formula.include(sheet.name(column)?, Coding::Factor);
             }
@@ -26,7 +30,7 @@ impl Args {
             let by_sample = counts || self.sample_weights || self.latent.is_some() || request.formula.block.is_some();
             experiments.push(match &self.pair_by {
                 Some(column) => Experiment::paired(request, sheet, sheet.name(column)?, by_sample)?,
-                None => Experiment { analysis: request.resolve(sheet)? },
+                None => Experiment::new(request.resolve(sheet)?, &request),
             });
         }
         bunhill_stage::DesignFlags::check_names(experiments.iter().flat_map(Experiment::names))?;
@@ -35,6 +39,32 @@ impl Args {
 }
 
 impl Experiment {
+    fn new(analysis: Analysis, request: &Request) -> Self {
+        let mut comparisons = Vec::new();
+        for asked in &request.comparisons {
+            let variable = analysis.sheet.name(&asked.variable).unwrap_or(&asked.variable);
+            let factor = analysis.design.factors().map(|(_, factor)| factor).find(|factor| factor.name == variable);
+            let level = |name: &Option<String>| factor?.level(name.as_deref()?).ok();
+            let mut add = |default: String, levels| {
+                let contrast = asked.name.clone().unwrap_or(default);
+                comparisons.push(Comparison { contrast, variable: variable.to_owned(), levels });
+            };
+            let Some(factor) = factor else {
+                add(variable.to_owned(), None);
+                continue;
+            };
+            let target = level(&asked.target);
+            let reference = level(&asked.reference).unwrap_or(usize::from(target == Some(0)));
+            for other in
+                (0..factor.levels.len()).filter(|&other| other != reference && target.is_none_or(|only| only == other))
+            {
+                let [reference, target] = [reference, other].map(|level| factor.levels[level].clone());
+                add(format!("{target}_vs_{reference}"), Some([reference, target]));
+            }
+        }
+        Self { analysis, comparisons }
+    }
+
     fn paired(mut request: Request, sheet: &Sheet, column: &str, by_sample: bool) -> Result<Self> {
         request.formula.settle(column, Coding::Factor);
         let unpaired = request.resolve(sheet)?;
@@ -51,23 +81,25 @@ impl Experiment {
         }
         if by_sample || members.iter().any(|samples| samples.len() > 2) {
             request.formula.include(column, Coding::Factor);
-            return Ok(Self { analysis: request.resolve(sheet)? });
+            return Ok(Self::new(request.resolve(sheet)?, &request));
         }
         let pairs: Vec<[usize; 2]> = members.into_iter().filter_map(|samples| samples.try_into().ok()).collect();
-        Ok(Self { analysis: unpaired.of_differences(&pairs, column)? })
+        Ok(Self::new(unpaired.of_differences(&pairs, column)?, &request))
     }
 
     /// The names of its contrasts, then of its tests.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         let contrasts = self.analysis.contrasts.iter().map(|contrast| contrast.name.as_str());
         contrasts.chain(self.analysis.tests.iter().map(|test| test.name.as_str()))
     }
 
-    pub(crate) fn has_blocks(&self) -> bool {
+    /// Whether the formula has a `(1|column)`.
+    pub fn has_blocks(&self) -> bool {
         self.analysis.block.is_some()
     }
 
-    pub(crate) fn units(&self) -> usize {
+    /// The number of samples, or of differences.
+    pub fn units(&self) -> usize {
         self.analysis.pairs.as_ref().map_or(self.analysis.samples.len(), Vec::len)
     }
 

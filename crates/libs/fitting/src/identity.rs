@@ -6,7 +6,8 @@ use bunhill_stats::latent::FactorCount;
 use bunhill_stats::random::hash_id;
 use bunhill_tables::Matrix;
 
-use crate::{Args, Experiment};
+use crate::experiment::Experiment;
+use crate::options::Options;
 
 struct Digest(u64);
 
@@ -24,12 +25,12 @@ impl Digest {
 
 /// It covers the ids, what earlier stages fitted, the values of the first and last samples, and the design.
 /// Paths are left out, since a workflow engine gives each job its own.
-pub(crate) fn digest(matrix: &Matrix, experiments: &[Experiment], args: &Args) -> Result<String> {
+pub(crate) fn digest(matrix: &Matrix, experiments: &[Experiment], options: &Options) -> Result<String> {
     let mut digest = Digest(0);
     digest.texts(matrix.ids());
     digest.texts(matrix.metadata.history.iter().map(|step| step.fitted.to_string()));
     digest.numbers(matrix.column(0)?.iter().chain(&matrix.column(matrix.samples().len() - 1)?));
-    for experiment @ Experiment { analysis } in experiments {
+    for experiment @ Experiment { analysis, .. } in experiments {
         digest.texts(analysis.sheet.samples());
         digest.texts(experiment.names());
         digest.numbers(analysis.columns.iter().flatten());
@@ -38,11 +39,11 @@ pub(crate) fn digest(matrix: &Matrix, experiments: &[Experiment], args: &Args) -
             analysis.block.iter().flat_map(|block| &block.codes).chain(analysis.pairs.iter().flatten().flatten());
         digest.texts(grouping.map(usize::to_string));
     }
-    let latent = match args.latent {
+    let latent = match options.latent {
         None => "none".to_owned(),
         Some(FactorCount::Auto) => "auto".to_owned(),
         Some(FactorCount::Fixed(count)) => count.to_string(),
     };
-    digest.texts([args.sample_weights.to_string(), latent]);
+    digest.texts([options.sample_weights.to_string(), latent]);
     Ok(format!("{:016x}", digest.0))
 }

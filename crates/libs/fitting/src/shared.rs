@@ -11,16 +11,20 @@ use bunhill_stats::voom::Voom;
 use bunhill_tables::{Block, Matrix};
 use serde::{Deserialize, Serialize};
 
-use crate::{Args, Experiment};
+use crate::experiment::Experiment;
+use crate::options::Options;
 
 const MOST_VALUES: usize = 20_000_000;
 /// The correlation and the factors are then known to about 0.001.
 const ENOUGH_ROWS: usize = 25_000;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Shared {
-    pub(crate) weighting: Weighting,
-    pub(crate) latent: Option<Factors>,
+/// The parameters that all features of one model share.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Shared {
+    /// The weights, and the correlation within blocks.
+    pub weighting: Weighting,
+    /// The hidden factors.
+    pub latent: Option<Factors>,
 }
 
 impl Shared {
@@ -28,24 +32,25 @@ impl Shared {
         matrix: &Matrix,
         experiment: &Experiment,
         library_sizes: Option<Vec<f64>>,
-        args: &Args,
+        options: &Options,
         seed: u64,
     ) -> Result<Self> {
         let mut shared = Self::default();
         let affordable = (MOST_VALUES / matrix.samples().len()).max(1000);
-        let few = (args.latent.is_some() || experiment.has_blocks())
+        let few = (options.latent.is_some() || experiment.has_blocks())
             .then(|| matrix.gather(&subsample(matrix.ids(), affordable.min(ENOUGH_ROWS), seed)));
         let few = few.transpose()?.unwrap_or_default();
-        if let Some(count) = args.latent {
+        if let Some(count) = options.latent {
             let factors = hidden_factors(&few, experiment, count);
             if matches!(count, FactorCount::Fixed(asked) if asked > factors.count()) {
                 tracing::warn!("--latent: the data hold only {} hidden factors", factors.count());
             }
             shared.latent = Some(factors);
         }
-        let mut fit_weights =
-            |many: &Block| shared.fit_weighting(many, &few, experiment, library_sizes.as_deref(), args.sample_weights);
-        if library_sizes.is_none() && !args.sample_weights {
+        let mut fit_weights = |many: &Block| {
+            shared.fit_weighting(many, &few, experiment, library_sizes.as_deref(), options.sample_weights)
+        };
+        if library_sizes.is_none() && !options.sample_weights {
             fit_weights(&few)?;
         } else if matrix.is_resident() {
             matrix.for_each_block(fit_weights)?;

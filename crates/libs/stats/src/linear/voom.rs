@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::linear::Fits;
+use super::fits::Fits;
 use crate::smooth::{Curve, Lowess};
 use crate::summary::mean;
 
