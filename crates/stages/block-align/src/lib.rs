@@ -2,6 +2,7 @@
 
 mod aligner;
 mod blocks;
+mod declaration;
 pub mod decode;
 #[cfg(test)]
 mod enumerate;

@@ -2,6 +2,7 @@
 
 mod bayes;
 mod calibrate;
+mod declaration;
 mod drivers;
 mod footprint;
 mod labels;

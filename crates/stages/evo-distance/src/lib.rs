@@ -2,6 +2,7 @@
 
 mod bases;
 mod counts;
+mod declaration;
 mod distance;
 mod grid;
 mod memo;
