@@ -161,5 +161,6 @@ fn slips_in_sheets_and_contrasts_tables_are_named() {
     sandbox.write("c.csv", "id,variable,reference,target,blocks\nx,group,a,b,dose\n");
     sandbox.refuses("contrast -i m.tsv -s s.tsv --contrasts c.csv -o e.parquet", &["'blocks'", "'blocking'"]);
     sandbox.write("s.tsv", "sample,tube,group\nliver,s0,a\nbrain,s1,b\n");
+    sandbox.write("s.tsv", sandbox.read("s.tsv") + "s2,s2,b\n");
     sandbox.refuses(CONTRAST, &["ids are in column 'tube'"]);
 }

@@ -1,38 +1,16 @@
 //! A design of full rank, with contrasts and tests that are known to be estimable.
 
-use bunhill_stats::linalg::Basis;
+mod confounding;
+
+use bunhill_stats::latent::estimators;
+use bunhill_stats::linalg::{Basis, RANK_TOLERANCE, from_columns};
+use bunhill_stats::simd::dot;
+use confounding::Confounding;
 
 use crate::formula::Term;
 use crate::rank::Rank;
-use crate::{Design, Error, Factor, Result, Sheet, invalid, list};
-
-/// A linear combination of coefficients.
-#[derive(Clone, Debug)]
-pub struct Contrast {
-    /// Its name in the results.
-    pub name: String,
-    /// A weight for each column of the design.
-    pub weights: Vec<f64>,
-}
-
-/// A test of a term, and of every interaction that contains it, so that no level is special.
-#[derive(Clone, Debug)]
-pub struct TermTest {
-    /// Its name in the results.
-    pub name: String,
-    /// The design without the term, of full rank.
-    pub reduced: Vec<Vec<f64>>,
-}
-
-impl TermTest {
-    /// Contrasts of the full design's `columns`, one for each degree of freedom, that are all zero without the term.
-    pub fn contrasts(&self, columns: &[Vec<f64>]) -> Vec<Vec<f64>> {
-        let mut basis = Basis::spanning(&self.reduced);
-        columns.iter().for_each(|column| _ = basis.extend(column));
-        let contrast = |unit: &Vec<f64>| columns.iter().map(|column| bunhill_stats::simd::dot(unit, column)).collect();
-        basis.vectors()[self.reduced.len()..].iter().map(contrast).collect()
-    }
-}
+use crate::request::Hypothesis;
+use crate::{Bridge, Contrast, Design, Factor, Result, Sheet, TermTest, invalid};
 
 /// A model that can be fitted.
 #[derive(Clone, Debug)]
@@ -55,156 +33,170 @@ pub struct Analysis {
     pub redundant: Vec<String>,
     /// The samples of each unit, if the units are differences: the second less the first.
     pub pairs: Option<Vec<[usize; 2]>>,
-    asked: (Vec<Contrast>, Vec<(String, Term)>),
+    /// The reference channels that join the plexes.
+    pub bridge: Option<Bridge>,
+    /// The column that made the pairs.
+    pub(crate) pair_column: Option<String>,
+    /// The questions, in terms of the whole design.
+    asked: (Vec<Contrast>, Vec<Hypothesis>),
 }
 
 /// A linear map of the units, applied to each column of the design.
 type Projection<'a> = &'a dyn Fn(&[f64]) -> Vec<f64>;
+type Estimable<T> = std::result::Result<T, Confounding>;
 
 impl Analysis {
     pub(crate) fn new(
         samples: Vec<usize>,
         sheet: Sheet,
         design: Design,
-        contrasts: Vec<Contrast>,
-        tests: Vec<(String, Term)>,
+        asked: (Vec<Contrast>, Vec<Hypothesis>),
+        bridge: Option<Bridge>,
     ) -> Result<Self> {
-        if let Some(Contrast { name, .. }) =
-            contrasts.iter().find(|contrast| contrast.weights.iter().all(|&weight| weight == 0.0))
-        {
+        let mut contrasts = asked.0.iter().chain(asked.1.iter().flat_map(|test| &test.contrasts));
+        if let Some(Contrast { name, .. }) = contrasts.find(|own| own.weights.iter().all(|&weight| weight == 0.0)) {
             invalid!("contrast '{name}' is zero whatever the data", "check its names and signs");
         }
-        let block = design.formula.block.as_deref().map(|column| sheet.factor(column)).transpose()?;
-        let (columns, redundant, asked) = (Vec::new(), Vec::new(), (contrasts, tests));
         let unchecked = Self {
+            block: design.formula.block.as_deref().map(|column| sheet.factor(column)).transpose()?,
             samples,
             sheet,
             design,
-            columns,
+            columns: Vec::new(),
             contrasts: Vec::new(),
             tests: Vec::new(),
-            block,
-            redundant,
+            redundant: Vec::new(),
             pairs: None,
+            bridge,
+            pair_column: None,
             asked,
         };
-        unchecked.projected(&<[f64]>::to_vec, None)
+        unchecked.projected(&<[f64]>::to_vec, None).map_err(Confounding::error)
     }
 
     /// The same questions of the differences within pairs of samples: the second less the first.
     pub fn of_differences(&self, pairs: &[[usize; 2]], pair_column: &str) -> Result<Self> {
-        Self { pairs: Some(pairs.to_vec()), ..self.clone() }.projected(&<[f64]>::to_vec, Some(pair_column))
+        let paired = Self { pairs: Some(pairs.to_vec()), pair_column: Some(pair_column.to_owned()), ..self.clone() };
+        paired.projected(&<[f64]>::to_vec, Some(pair_column)).map_err(Confounding::error)
     }
 
-    fn of_units(&self, column: &[f64]) -> Vec<f64> {
+    pub(crate) fn of_units(&self, column: &[f64]) -> Vec<f64> {
         let difference = |&[first, second]: &[usize; 2]| column[second] - column[first];
         self.pairs.as_ref().map_or_else(|| column.to_vec(), |pairs| pairs.iter().map(difference).collect())
     }
 
-    /// Checks that every contrast, and every degree of freedom of every test, could still be estimated
-    /// with this factor in the model. The error is [`Error::Confounded`].
-    pub fn check_estimable_beside(&self, factor: &Factor) -> Result<()> {
-        let levels = Basis::spanning(factor.indicators().map(|indicator| self.of_units(&indicator)));
-        let within =
-            |column: &[f64]| if levels.contains(column) { vec![0.0; column.len()] } else { levels.residual(column) };
-        let beside = self.projected(&within, Some(&factor.name))?;
-        let df = |analysis: &Self, test: usize| analysis.columns.len() - analysis.tests[test].reduced.len();
-        match (0..self.tests.len()).find(|&test| df(&beside, test) < df(self, test)) {
-            Some(test) => Err(self.confounded(&self.tests[test].name, &[], Some(&factor.name))),
-            None => Ok(()),
+    /// Weights on the units, as weights on the samples.
+    pub(crate) fn of_samples(&self, weights: &[f64]) -> Vec<f64> {
+        let Some(pairs) = &self.pairs else { return weights.to_vec() };
+        let mut of_samples = vec![0.0; self.samples.len()];
+        for (&[first, second], &weight) in pairs.iter().zip(weights) {
+            (of_samples[first], of_samples[second]) = (-weight, weight);
         }
+        of_samples
     }
 
-    fn projected(&self, projection: Projection, removed: Option<&str>) -> Result<Self> {
+    /// The pairs or random blocks, which are not among the design's columns.
+    pub(crate) fn blocks(&self) -> Option<Factor> {
+        self.block.clone().or_else(|| self.sheet.factor(self.pair_column.as_ref()?).ok())
+    }
+
+    /// Checks that every contrast, and every degree of freedom of every test, could still be estimated
+    /// with this factor in the model. Unless it holds subjects, the error is [`Error::Confounded`](crate::Error).
+    pub fn check_estimable_beside(&self, factor: &Factor) -> Result<()> {
+        self.confounding(factor).map_or(Ok(()), |confounding| Err(confounding.error()))
+    }
+
+    pub(crate) fn confounding(&self, factor: &Factor) -> Option<Confounding> {
+        // Among samples the levels are disjoint, so their means can be taken out without a basis.
+        let of_pairs = |_| Basis::spanning(factor.indicators().map(|indicator| self.of_units(&indicator)));
+        let levels = self.pairs.as_ref().map(of_pairs);
+        let within = |column: &[f64]| {
+            let rest = levels.as_ref().map_or_else(|| factor.centre(column), |levels| levels.residual(column));
+            let is_negligible = dot(&rest, &rest) <= RANK_TOLERANCE.powi(2) * dot(column, column);
+            if is_negligible { vec![0.0; column.len()] } else { rest }
+        };
+        let beside = match self.projected(&within, Some(&factor.name)) {
+            Ok(beside) => beside,
+            Err(confounding) => return Some(confounding),
+        };
+        let df = |analysis: &Self, test: usize| analysis.columns.len() - analysis.tests[test].reduced.len();
+        let weakened = (0..self.tests.len()).find(|&test| df(&beside, test) < df(self, test))?;
+        Some(self.confounded(&self.tests[weakened].name, &[], Some(&factor.name)))
+    }
+
+    fn projected(&self, projection: Projection, removed: Option<&str>) -> Estimable<Self> {
         let project = |column: &[f64]| projection(&self.of_units(column));
         let all: Vec<Vec<f64>> = self.design.columns.iter().map(|column| project(column)).collect();
         let rank = Rank::new(&all);
-        let mut analysis = Self { contrasts: Vec::new(), tests: Vec::new(), ..self.clone() };
-        analysis.columns = rank.kept.iter().map(|&index| all[index].clone()).collect();
+        let columns: Vec<Vec<f64>> = rank.kept.iter().map(|&index| all[index].clone()).collect();
         let dropped = (0..all.len()).filter(|index| !rank.kept.contains(index));
-        analysis.redundant = dropped.map(|index| self.design.names[index].clone()).collect();
-        for Contrast { name, weights } in &self.asked.0 {
-            if let Some(aliased) = rank.obstacle(weights) {
-                let asked: Term = self
-                    .design
-                    .parts
-                    .iter()
-                    .zip(weights)
-                    .filter(|(_, weight)| **weight != 0.0)
-                    .flat_map(|(parts, _)| parts)
-                    .map(|part| part.0)
-                    .collect();
-                return Err(self.confounded(name, &aliased, removed.or(self.other_factor(&aliased, &asked))));
-            }
-            analysis.contrasts.push(Contrast {
-                name: name.clone(),
-                weights: rank.kept.iter().map(|&index| weights[index]).collect(),
-            });
-        }
-        let constant = vec![1.0; self.samples.len()];
-        for (name, term) in &self.asked.1 {
-            let outside = |index: &usize| {
-                !term.iter().all(|&variable| self.design.parts[*index].iter().any(|part| part.0 == variable))
+        let redundant = dropped.map(|index| self.design.names[index].clone()).collect();
+        let on_kept_columns = |contrast: &Contrast| {
+            let Some(aliased) = rank.obstacle(&contrast.weights) else {
+                let weights = rank.kept.iter().map(|&index| contrast.weights[index]).collect();
+                return Ok(Contrast { weights, ..contrast.clone() });
             };
-            let others: Vec<usize> = (0..all.len()).filter(outside).collect();
-            // Without an intercept, the question is still whether levels differ, not whether they are zero.
-            let mean = Basis::spanning(&self.design.columns).contains(&constant).then(|| project(&constant));
+            let weighted: Vec<usize> = (0..all.len()).filter(|&index| contrast.weights[index] != 0.0).collect();
+            let other = self.other_factor(&aliased, &self.design.variables_in(&weighted));
+            Err(self.confounded(&contrast.name, &aliased, removed.or(other)))
+        };
+        let contrasts = self.asked.0.iter().map(on_kept_columns).collect::<Estimable<_>>()?;
+
+        // Without an intercept, the question is still whether levels differ, not whether they are zero.
+        let constant = vec![1.0; self.samples.len()];
+        let has_mean = || self.design.formula.intercept || Basis::spanning(&self.design.columns).contains(&constant);
+        let mean = (!self.asked.1.is_empty() && has_mean()).then(|| project(&constant));
+        let test = |Hypothesis { name, description, terms, contrasts }: &Hypothesis| {
+            let is_kept =
+                |&index: &usize| !terms.iter().any(|term| term.is_subset(&self.design.variables_in(&[index])));
+            let others: Vec<usize> = (0..all.len()).filter(is_kept).collect();
             let mut basis = Basis::default();
             let mut reduced: Vec<Vec<f64>> =
-                mean.into_iter().chain(others.iter().map(|&index| all[index].clone())).collect();
+                mean.iter().chain(others.iter().map(|&index| &all[index])).cloned().collect();
             reduced.retain(|column| basis.extend(column));
-            if reduced.len() == rank.kept.len() {
-                return Err(self.confounded(name, &[], removed.or(self.other_factor(&others, term))));
+            if !contrasts.is_empty() {
+                let contrasts = contrasts.iter().map(on_kept_columns).collect::<Estimable<Vec<_>>>()?;
+                let estimators =
+                    estimators_of(&columns, &contrasts).ok_or_else(|| self.confounded(name, &[], removed))?;
+                reduced = orthogonal_to(&estimators, &basis);
             }
-            analysis.tests.push(TermTest { name: name.clone(), reduced });
-        }
-        Ok(analysis)
-    }
-
-    /// A factor that has a part in these columns and is not one of the variables asked about.
-    fn other_factor(&self, columns: &[usize], asked: &Term) -> Option<&str> {
-        let takes_part =
-            |variable| columns.iter().any(|&index| self.design.parts[index].iter().any(|part| part.0 == variable));
-        let mut others =
-            self.design.factors().filter(|(variable, _)| !asked.contains(variable) && takes_part(*variable));
-        others.next().map(|(_, factor)| factor.name.as_str())
-    }
-
-    fn confounded(&self, contrast: &str, aliased: &[usize], factor: Option<&str>) -> Error {
-        let names: Vec<&String> = aliased.iter().map(|&index| &self.design.names[index]).collect();
-        let mut reason = match factor {
-            Some(factor) => format!("it is confounded with '{factor}'"),
-            None => "it is confounded with the rest of the formula".to_owned(),
+            if reduced.len() == columns.len() {
+                let asked: Term = terms.iter().flatten().copied().collect();
+                return Err(self.confounded(name, &[], removed.or(self.other_factor(&others, &asked))));
+            }
+            Ok(TermTest { name: name.clone(), description: description.clone(), reduced })
         };
-        let of_aliased = self.design.factors().filter(|(variable, known)| {
-            Some(known.name.as_str()) != factor
-                && aliased.iter().any(|&index| self.design.parts[index].iter().any(|part| part.0 == *variable))
-        });
-        match (factor.and_then(|factor| self.sheet.factor(factor).ok()), of_aliased.map(|(_, group)| group).next()) {
-            (Some(batch), Some(group)) => reason += &format!(" ({})", layout(group, &batch)),
-            _ if names.len() == 1 => reason += &format!(" (no sample tells of the coefficient {})", list(&names)),
-            _ if names.len() > 1 => reason += &format!(" (the coefficients {} are aliased)", list(&names)),
-            _ => {}
-        }
-        Error::Confounded { contrast: contrast.to_owned(), reason, factor: factor.map(String::from) }
+        let tests = self.asked.1.iter().map(test).collect::<Estimable<_>>()?;
+        Ok(Self { columns, contrasts, tests, redundant, ..self.clone() })
     }
 }
 
-/// Which batches each of the first few groups is in.
-fn layout(group: &Factor, batch: &Factor) -> String {
-    let describe = |(members, level): (&Vec<usize>, &String)| {
-        let codes: std::collections::BTreeSet<usize> = members.iter().map(|&sample| batch.codes[sample]).collect();
-        let levels: Vec<&String> = codes.into_iter().map(|code| &batch.levels[code]).collect();
-        format!("'{level}' is only in {} {}", batch.name, list(&levels))
-    };
-    group.members().iter().zip(&group.levels).take(6).map(describe).collect::<Vec<_>>().join("; ")
+/// For each contrast, the weights on the units that give its estimate; none if the columns are almost collinear.
+pub(crate) fn estimators_of(columns: &[Vec<f64>], contrasts: &[Contrast]) -> Option<Vec<Vec<f64>>> {
+    let weights: Vec<Vec<f64>> = contrasts.iter().map(|contrast| contrast.weights.clone()).collect();
+    estimators(from_columns(columns.first()?.len(), columns).as_ref(), &Basis::spanning(columns), &weights)
+}
+
+/// The part of a span in which these estimators give zero.
+fn orthogonal_to(estimators: &[Vec<f64>], span: &Basis) -> Vec<Vec<f64>> {
+    let mut basis = Basis::default();
+    for estimator in estimators {
+        let inside: Vec<f64> =
+            estimator.iter().zip(span.residual(estimator)).map(|(whole, rest)| whole - rest).collect();
+        if dot(&inside, &inside) > RANK_TOLERANCE.powi(2) * dot(estimator, estimator) {
+            basis.extend(&inside);
+        }
+    }
+    let constraints = basis.rank();
+    span.vectors().iter().for_each(|unit| _ = basis.extend(unit));
+    basis.vectors()[constraints..].to_vec()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::sheet::tests::sheet;
-    use crate::{Comparison, Formula, Request};
+    use crate::{Comparison, Error, Formula, Request};
 
     fn analysis(formula: &str, target: &str) -> Result<Analysis> {
         let sheet = sheet(&[("group", "a a b b c c"), ("batch", "x y x y z z"), ("lab", "p q p q r r")]);

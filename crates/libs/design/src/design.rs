@@ -1,23 +1,24 @@
 //! The design matrix of a formula, with R's treatment coding and coefficient names.
 
+mod effects;
+mod values;
+
 use std::collections::BTreeSet;
 
-use bunhill_stats::summary::{mean, variance};
-use bunhill_tables::text;
+pub(crate) use effects::Held;
+pub(crate) use values::Values;
 
+use crate::bridge::REFERENCE;
 use crate::formula::Term;
-use crate::{Coding, Factor, Formula, Result, Sheet, Variable, invalid};
+use crate::role::{is_in, words};
+use crate::{Bridge, Coding, Factor, Formula, Result, Role, Sheet, invalid};
 
 const MOST_COEFFICIENTS: usize = 2000;
+const UNITS_OF_TIME: &str = "time timepoint point tp minute minutes min hour hours hr hrs h day days week weeks month \
+    months hpi dpi hpf dpf zt";
 
-#[derive(Clone, Debug)]
-pub(crate) enum Values {
-    Factor(Factor),
-    Numbers(Vec<f64>),
-}
-
-/// A column is a product of these: a variable's position, and the level if it is a factor.
-pub(crate) type Part = (usize, Option<usize>);
+/// A column is a product of these: a variable's position, and which of its levels or columns it is.
+pub(crate) type Part = (usize, usize);
 
 /// A design matrix, which need not have full rank.
 #[derive(Clone, Debug)]
@@ -35,72 +36,47 @@ pub struct Design {
 impl Design {
     /// Builds the matrix. A factor in a term loses its first level if the term without it is in the model.
     pub fn new(formula: &Formula, sheet: &Sheet) -> Result<Self> {
+        Self::trained_on(formula, sheet, sheet.samples().len())
+    }
+
+    /// As [`new`](Self::new), with the knots and scales of the first `training` samples, so that later ones do not
+    /// change what a coefficient means.
+    pub fn trained_on(formula: &Formula, sheet: &Sheet, training: usize) -> Result<Self> {
         let (mut formula, mut values) = (formula.clone(), Vec::new());
         let used: Term = formula.terms.iter().flatten().copied().collect();
         for (position, variable) in formula.variables.iter_mut().enumerate() {
             variable.column = sheet.name(&variable.column)?.to_owned();
-            values.push(if used.contains(&position) {
-                Values::read(variable, sheet)?
-            } else {
-                Values::Numbers(Vec::new())
-            });
+            let is_used = used.contains(&position);
+            values.push(if is_used { Values::read(variable, sheet, training)? } else { Values::Unused });
         }
-        let mut parts: Vec<Vec<Part>> = Vec::from_iter(formula.intercept.then(Vec::new));
-        let mut has_constant = formula.intercept;
-        for (position, term) in formula.terms.iter().enumerate() {
-            let mut products = vec![Vec::new()];
-            for &variable in term {
-                let levels = match &values[variable] {
-                    Values::Numbers(_) => vec![None],
-                    Values::Factor(factor) => {
-                        let rest = term - &Term::from([variable]);
-                        let marginal =
-                            rest.is_empty() || formula.terms[..position].iter().any(|earlier| rest.is_subset(earlier));
-                        let first = usize::from(std::mem::replace(&mut has_constant, true) && marginal);
-                        (first..factor.levels.len()).map(Some).collect()
-                    }
-                };
-                if parts.len() + products.len() * levels.len() > MOST_COEFFICIENTS {
-                    let term = formula.label(term);
-                    invalid!(
-                        "'{term}' takes the design past the limit of {MOST_COEFFICIENTS} coefficients",
-                        "for many donors, use (1|column) or --pair-by"
-                    );
-                }
-                let extend = |level| {
-                    products.iter().map(move |product: &Vec<Part>| [&product[..], &[(variable, level)]].concat())
-                };
-                products = levels.into_iter().flat_map(extend).collect();
-            }
-            parts.extend(products);
-        }
-        if parts.is_empty() {
-            invalid!("the formula '{formula}' has no coefficients", "add a column or the intercept");
-        }
+        let parts = coefficients(&formula, &values)?;
         let mut design = Self { names: Vec::new(), columns: Vec::new(), formula, values, parts };
         design.names = design.parts.iter().map(|parts| design.name(parts)).collect();
         let column = |parts: &Vec<Part>| -> Vec<f64> {
-            let product =
-                |sample| parts.iter().map(|&(variable, level)| design.values[variable].at(sample, level)).product();
-            (0..sheet.samples().len()).map(product).collect()
+            let value = |sample, &(variable, column): &Part| design.values[variable].of_sample(sample, column);
+            (0..sheet.samples().len()).map(|sample| parts.iter().map(|part| value(sample, part)).product()).collect()
         };
         design.columns = design.parts.iter().map(column).collect();
         Ok(design)
     }
 
     pub(crate) fn name(&self, parts: &[Part]) -> String {
-        let name = |&(variable, level): &Part| match (&self.values[variable], level) {
-            (Values::Factor(factor), Some(level)) => format!("{}{}", factor.name, factor.levels[level]),
-            _ => self.formula.variables[variable].label(),
+        let name = |&(position, column): &Part| match (&self.values[position], &self.formula.variables[position]) {
+            (Values::Factor(factor), _) => format!("{}{}", factor.name, factor.levels[column]),
+            (Values::Numbers(_, columns), variable) if columns.len() > 1 => {
+                format!("{}{}", variable.label(), column + 1)
+            }
+            (_, variable) => variable.label(),
         };
         if parts.is_empty() { "(Intercept)".to_owned() } else { parts.iter().map(name).collect::<Vec<_>>().join(":") }
     }
 
     /// A coefficient's name in R if its factors were declared in the formula: `factor(time)24`.
     pub(crate) fn declared_name(&self, parts: &[Part]) -> String {
-        let name = |part: &Part| match (&self.values[part.0], part.1, self.formula.variables[part.0].coding) {
-            (Values::Factor(factor), Some(level), Coding::Factor) => {
-                format!("factor({}){}", factor.name, factor.levels[level])
+        let name = |part: &Part| match (&self.values[part.0], &self.formula.variables[part.0]) {
+            (Values::Factor(factor), variable) if variable.coding == Coding::Factor => {
+                let call = variable.written.clone().unwrap_or_else(|| format!("factor({})", factor.name));
+                call + &factor.levels[part.1]
             }
             _ => self.name(&[*part]),
         };
@@ -111,73 +87,94 @@ impl Design {
     pub fn factors(&self) -> impl Iterator<Item = (usize, &Factor)> {
         self.values.iter().enumerate().filter_map(|(variable, values)| match values {
             Values::Factor(factor) => Some((variable, factor)),
-            Values::Numbers(_) => None,
+            _ => None,
         })
     }
 
-    /// The weights of one level's effect, or of a slope, averaged over whatever it interacts with:
-    /// equally over a factor's levels, and at a covariate's mean.
-    pub(crate) fn marginal_effect(&self, part: Part) -> Vec<f64> {
-        let average = |&(variable, _): &Part| match &self.values[variable] {
-            _ if variable == part.0 => 1.0,
-            Values::Factor(factor) => 1.0 / factor.levels.len() as f64,
-            Values::Numbers(numbers) => mean(numbers),
+    /// The positions in the formula of the variables that have a part in these columns.
+    pub fn variables_in(&self, columns: &[usize]) -> BTreeSet<usize> {
+        columns.iter().flat_map(|&column| &self.parts[column]).map(|part| part.0).collect()
+    }
+
+    /// The time of a time course: a column of numbers in the model whose name is a unit of time, or else a curve's.
+    pub fn time_column(&self) -> Option<&str> {
+        let variables = || self.formula.variables.iter().zip(&self.values);
+        let is_numeric = |values: &Values| match values {
+            Values::Factor(factor) => {
+                factor.levels.iter().all(|level| level.parse::<f64>().is_ok() || level == REFERENCE)
+            }
+            Values::Numbers(..) => true,
+            Values::Unused => false,
         };
-        self.parts
-            .iter()
-            .map(|parts| if parts.contains(&part) { parts.iter().map(average).product() } else { 0.0 })
-            .collect()
+        let is_time = |column: &str| words(column).iter().any(|word| is_in(UNITS_OF_TIME, word));
+        let mut numeric = variables().filter(|(_, values)| is_numeric(values)).map(|(variable, _)| variable);
+        let named =
+            numeric.clone().find(|variable| is_time(&variable.column) && Role::of_name(&variable.column).is_none());
+        named.or_else(|| numeric.find(|variable| variable.curve.is_some())).map(|variable| variable.column.as_str())
+    }
+
+    /// Adds the rows of the reference channels to a design of the other samples. They have the baseline, their plex's
+    /// effect, and a last column of their own; in every other factor they have a last level of their own.
+    pub(crate) fn add_references(&mut self, bridge: &Bridge) {
+        let (ordinary, plexes) = (bridge.samples(false), &bridge.plexes);
+        let mut rows = vec![None; bridge.is_reference.len()];
+        let mut row_in_plex = vec![0; plexes.levels.len()];
+        for (row, &sample) in ordinary.iter().enumerate() {
+            (rows[sample], row_in_plex[plexes.codes[sample]]) = (Some(row), row);
+        }
+        let source = |sample: usize, of_plex: bool| rows[sample].or(of_plex.then(|| row_in_plex[plexes.codes[sample]]));
+        let of_plexes = self.formula.variables_of(&plexes.name);
+        for (column, parts) in self.columns.iter_mut().zip(&self.parts) {
+            let of_plex = parts.iter().all(|part| of_plexes.contains(&part.0));
+            *column = (0..rows.len()).map(|sample| source(sample, of_plex).map_or(0.0, |row| column[row])).collect();
+        }
+        for (variable, values) in self.values.iter_mut().enumerate() {
+            let Values::Factor(factor) = values else { continue };
+            let of_plex = of_plexes.contains(&variable);
+            let code = |sample| source(sample, of_plex).map_or(factor.levels.len(), |row| factor.codes[row]);
+            factor.codes = (0..rows.len()).map(code).collect();
+            factor.levels.extend((!of_plex).then(|| REFERENCE.to_owned()));
+        }
+        self.columns.push(bridge.is_reference.iter().map(|&is_reference| f64::from(is_reference)).collect());
+        self.names.push(REFERENCE.to_owned());
+        self.parts.push(Vec::new());
     }
 }
 
-impl Values {
-    fn read(variable: &Variable, sheet: &Sheet) -> Result<Self> {
-        let (column, file) = (&variable.column, sheet.file());
-        let distinct: BTreeSet<&str> = sheet.complete(column)?.into_iter().collect();
-        let like_numbers = distinct.iter().filter(|cell| text::number(&cell.replace(',', ".")).is_some()).count();
-        // A stray word must not turn a covariate into a factor with a level for every value.
-        let mostly_numbers = like_numbers == distinct.len() || like_numbers > 4 && 2 * like_numbers > distinct.len();
-        // Batches named 1.1 and 1.2 are labels too.
-        let is_label = !mostly_numbers
-            || column.eq_ignore_ascii_case("batch") && distinct.iter().any(|cell| cell.parse::<i64>().is_err());
-        if variable.coding == Coding::Factor || variable.coding == Coding::Inferred && is_label {
-            return sheet.factor(column).map(Self::Factor);
-        }
-        let numbers = sheet.numbers(column)?;
-        if variable.coding == Coding::Inferred && numbers.iter().all(|number| number.fract() == 0.0) {
-            invalid!(
-                "{file}: column '{column}' holds whole numbers, which could be labels or amounts",
-                "write factor({column}) or numeric({column}) in the formula"
-            );
-        }
-        let (centre, spread) = (mean(&numbers), variance(&numbers).sqrt());
-        let transform = |(&number, sample): (&f64, &String)| {
-            let value = match variable.coding {
-                Coding::Function("log", added) => (number + added).ln(),
-                Coding::Function("log2", added) => (number + added).log2(),
-                Coding::Function("log10", added) => (number + added).log10(),
-                Coding::Function("sqrt", added) => (number + added).sqrt(),
-                Coding::Function(..) => (number - centre) / spread,
-                Coding::Power(power) => number.powi(power.into()),
-                _ => number,
+/// The parts of each coefficient.
+fn coefficients(formula: &Formula, values: &[Values]) -> Result<Vec<Vec<Part>>> {
+    let mut parts: Vec<Vec<Part>> = Vec::from_iter(formula.intercept.then(Vec::new));
+    let mut has_constant = formula.intercept;
+    for (position, term) in formula.terms.iter().enumerate() {
+        let mut products = vec![Vec::new()];
+        for &variable in term {
+            let columns = match &values[variable] {
+                Values::Numbers(_, columns) => 0..columns.len(),
+                Values::Factor(factor) => {
+                    let rest = term - &Term::from([variable]);
+                    let earlier = &formula.terms[..position];
+                    let is_marginal = rest.is_empty() || earlier.iter().any(|earlier| rest.is_subset(earlier));
+                    usize::from(std::mem::replace(&mut has_constant, true) && is_marginal)..factor.levels.len()
+                }
+                Values::Unused => 0..0,
             };
-            if value.is_nan() || value.abs() > 1e30 {
+            if parts.len() + products.len() * columns.len() > MOST_COEFFICIENTS {
+                let term = formula.label(term);
                 invalid!(
-                    format!("{file}: sample '{sample}': {} is not a usable number at {number:e}", variable.label()),
-                    "correct it"
+                    "'{term}' takes the design past the limit of {MOST_COEFFICIENTS} coefficients",
+                    "for many donors, use (1|column) or --pair-by"
                 );
             }
-            Ok(value)
-        };
-        numbers.iter().zip(sheet.samples()).map(transform).collect::<Result<_>>().map(Self::Numbers)
-    }
-
-    fn at(&self, sample: usize, level: Option<usize>) -> f64 {
-        match self {
-            Self::Factor(factor) => f64::from(Some(factor.codes[sample]) == level),
-            Self::Numbers(numbers) => numbers[sample],
+            let extend =
+                |column| products.iter().map(move |product: &Vec<Part>| [&product[..], &[(variable, column)]].concat());
+            products = columns.flat_map(extend).collect();
         }
+        parts.extend(products);
     }
+    if parts.is_empty() {
+        invalid!("the formula '{formula}' has no coefficients", "add a column or the intercept");
+    }
+    Ok(parts)
 }
 
 #[cfg(test)]
@@ -198,6 +195,10 @@ mod tests {
             ("~ a + a:age", "(Intercept) aWT ako:age aWT:age"),
             ("~ 0 + a:b", "ako:bx aWT:bx ako:by aWT:by"),
             ("~ factor(run)", "(Intercept) run10"),
+            ("~ relevel(factor(b), ref='y')", "(Intercept) bx"),
+            ("~ 0 + factor(run, levels = c(10, 2))", "run10 run2"),
+            ("~ splines::ns(age,df=2)", "(Intercept) splines::ns(age, df = 2)1 splines::ns(age, df = 2)2"),
+            ("~ 0 + poly(age, 2, raw = TRUE)", "poly(age, 2, raw = TRUE)1 poly(age, 2, raw = TRUE)2"),
         ] {
             assert_eq!(design(formula).unwrap().names.join(" "), names);
         }

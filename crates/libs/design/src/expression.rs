@@ -3,182 +3,146 @@
 //! A name is a coefficient as R spells it (`genotypeWT:treatmentTreated`, or with a dot for the colon),
 //! or a factor's level on its own. Backticks quote a name that holds an operator or a space.
 
-use std::collections::BTreeMap;
+mod parser;
 
-use bunhill_tables::suggestion;
+use std::collections::BTreeSet;
 
-use crate::{Design, Error, Result, invalid, r_name};
+use bunhill_tables::{suggestion, text};
 
-const LONGEST: usize = 10_000;
-const DEEPEST: usize = 32;
+use crate::design::{Held, Part, Values};
+use crate::{Contrast, Design, Result, invalid, r_name};
 
-/// The weight of each name in an expression.
-pub fn parse_expression(source: &str) -> Result<BTreeMap<String, f64>> {
-    if source.len() > LONGEST {
-        invalid!("a contrast is longer than the limit of {LONGEST} characters");
-    }
-    let mut parser = Parser { rest: source };
-    let parsed = parser.sum(0).and_then(|sum| match sum {
-        _ if !parser.rest.trim().is_empty() => Err("expected an operator"),
-        Linear { constant, .. } if constant != 0.0 => {
-            Err("a number stands alone; write a numeric level after its column, as dose10")
-        }
-        Linear { weights, .. } if weights.values().all(|weight| weight.abs() < 1e30) => Ok(weights),
-        _ => Err("a weight is not finite"),
-    });
-    parsed.map_err(|problem| {
-        let place = source[..source.len() - parser.rest.len()].chars().count() + 1;
-        Error::Invalid(bunhill_contracts::refusal!(
-            "contrast '{source}', character {place}: {problem}",
-            "an example is '(b + c)/2 - a'"
-        ))
-    })
+/// What a name in an expression stands for.
+#[derive(Clone, Copy)]
+enum Meaning {
+    Coefficient(usize),
+    Level(Part),
+    /// A factor's first level after its column's name. R has no such coefficient, since it would be zero.
+    Baseline(usize),
 }
 
-/// An expression's weights on the coefficients of a design.
-pub(crate) fn weights(source: &str, design: &Design) -> Result<Vec<f64>> {
+/// An expression as a contrast of a design.
+pub(crate) fn contrast(name: &str, source: &str, design: &Design, held: &Held) -> Result<Contrast> {
+    let names = parser::parse(source)?;
+    let meaning = |(name, &weight): (&String, &f64)| Ok((meaning(name, source, design)?, weight));
+    let mut terms = names.iter().map(meaning).collect::<Result<Vec<_>>>()?;
+    if let Some(levels) = as_levels(&terms, source, design) {
+        terms = levels;
+    }
     let mut weights = vec![0.0; design.names.len()];
-    let mut level_totals = vec![(0.0, false); design.values.len()];
-    let levels = || {
-        design
-            .factors()
-            .flat_map(|(variable, factor)| (0..factor.levels.len()).map(move |level| (variable, level, factor)))
-    };
-    for (name, weight) in parse_expression(source)? {
-        let spelled = |known: &str| {
-            known == name
-                || name.contains('(') && known == name.replace(' ', "")
-                || r_name(known) == name
-                || known == "(Intercept)" && name == "Intercept"
-        };
-        let mut coefficients: Vec<usize> = (0..weights.len())
-            .filter(|&index| {
-                spelled(&design.names[index])
-                    || index >= usize::from(design.formula.intercept)
-                        && spelled(&design.declared_name(&design.parts[index]))
-            })
-            .collect();
-        if let Some(&exact) = coefficients.iter().find(|&&index| design.names[index] == name) {
-            coefficients = vec![exact];
-        }
-        let bare: Vec<_> = levels().filter(|(_, level, factor)| spelled(&factor.levels[*level])).collect();
-        let baseline =
-            levels().find(|&(variable, level, _)| level == 0 && spelled(&design.name(&[(variable, Some(0))])));
-        match (&coefficients[..], &bare[..], baseline) {
-            (&[index], ..) => {
+    let (mut levels, mut coefficients, mut totals) = (Vec::new(), Vec::new(), vec![0.0; design.values.len()]);
+    for &(meaning, weight) in &terms {
+        meaning.level(design).into_iter().for_each(|(variable, _)| totals[variable] += weight);
+        match meaning {
+            Meaning::Coefficient(index) => {
                 weights[index] += weight;
-                if let [(variable, Some(_))] = design.parts[index][..] {
-                    level_totals[variable].0 += weight;
-                }
+                coefficients.push(index);
             }
-            ([], &[(variable, level, _)], _) => {
-                let effect = design.marginal_effect((variable, Some(level)));
-                weights.iter_mut().zip(effect).for_each(|(total, effect)| *total += weight * effect);
-                level_totals[variable] = (level_totals[variable].0 + weight, true);
+            Meaning::Level(part) => {
+                weights.iter_mut().zip(design.effect(part, held)).for_each(|(total, effect)| *total += weight * effect);
+                levels.push((part, weight));
             }
-            // The first level's coefficient is zero.
-            ([], [], Some((variable, ..))) => level_totals[variable] = (level_totals[variable].0 + weight, true),
-            ([], [], None) => invalid!(
-                "contrast '{source}': '{name}' is neither a level nor a coefficient",
-                suggestion(&name, &design.names)
-            ),
-            _ => invalid!("contrast '{source}': '{name}' has more than one meaning", "put its column's name before it"),
+            Meaning::Baseline(variable) => levels.push(((variable, 0), weight)),
         }
     }
-    if let Some(variable) = level_totals.iter().position(|&(total, uses_levels)| uses_levels && total.abs() > 1e-9) {
+    let variables: BTreeSet<usize> = levels.iter().map(|((variable, _), _)| *variable).collect();
+    if let Some(&variable) = variables.iter().find(|&&variable| totals[variable].abs() > 1e-9) {
         let column = &design.formula.variables[variable].column;
         invalid!(
             "contrast '{source}': the weights of the levels of '{column}' must sum to zero, as in '(b + c)/2 - a'"
         );
     }
-    Ok(weights)
-}
+    if !coefficients.is_empty() && !held.named.is_empty() {
+        invalid!("contrast '{source}' names coefficients, which --at cannot change", "name levels, as in 'b - a'");
+    }
 
-/// A bracket that follows a letter is part of the name, as in `log(age)` or `factor(dose)5`.
-fn name_length(text: &str) -> usize {
-    let mut in_call = false;
-    let mut ends = |&(place, letter): &(usize, char)| match letter {
-        '(' if text.starts_with(char::is_alphabetic) && place > 0 => std::mem::replace(&mut in_call, true),
-        ')' => !std::mem::take(&mut in_call),
-        _ => !in_call && !letter.is_alphanumeric() && !"._:".contains(letter),
+    levels.sort_by(|one, other| one.1.total_cmp(&other.1));
+    let level_name = |(variable, level): Part| match &design.values[variable] {
+        Values::Factor(factor) => factor.levels[level].clone(),
+        _ => String::new(),
     };
-    text.char_indices().find(|found| ends(found)).map_or(text.len(), |(place, _)| place)
+    let columns: Vec<&str> = variables.iter().map(|&own| design.formula.variables[own].column.as_str()).collect();
+    let conditions = design.conditions(&variables, held);
+    let baselines = design.baselines(&design.variables_in(&coefficients));
+    let (description, compares) = match (&levels[..], &coefficients[..]) {
+        (&[(from, -1.0), (to, 1.0)], []) if from.0 == to.0 => {
+            let [reference, target] = [from, to].map(level_name);
+            let description = format!("{} '{target}' against '{reference}'{conditions}", columns[0]);
+            (description, Some(design.compared(from.0, [reference, target], held)?))
+        }
+        (_, []) => (format!("{source} among the levels of {}{conditions}", columns.join(" and ")), None),
+        ([], &[index]) if weights[index] == 1.0 => (format!("{}{baselines}", design.meaning(index)), None),
+        _ => (format!("the coefficients {source}{baselines}"), None),
+    };
+    Ok(Contrast { name: format!("{name}{}", held.suffix()), weights, description, compares })
 }
 
-#[derive(Default)]
-struct Linear {
-    constant: f64,
-    weights: BTreeMap<String, f64>,
+impl Meaning {
+    /// The level of one factor that it stands for or belongs to.
+    fn level(self, design: &Design) -> Option<Part> {
+        match self {
+            Self::Level(part) => Some(part),
+            Self::Baseline(variable) => Some((variable, 0)),
+            Self::Coefficient(index) => match design.parts[index][..] {
+                [part] if matches!(design.values[part.0], Values::Factor(_)) => Some(part),
+                _ => None,
+            },
+        }
+    }
 }
 
-impl Linear {
-    fn scaled(mut self, factor: f64) -> Self {
-        self.constant *= factor;
-        self.weights.values_mut().for_each(|weight| *weight *= factor);
-        self
-    }
+/// `dose10 - dose0` compares levels, though `dose10` alone is a coefficient. Names are taken as levels where they are
+/// all of one factor, sum to zero, and either cannot all be coefficients or would have no effect beyond that.
+fn as_levels(terms: &[(Meaning, f64)], source: &str, design: &Design) -> Option<Vec<(Meaning, f64)>> {
+    let level = |&(meaning, weight): &(Meaning, f64)| Some((meaning.level(design)?, weight));
+    let levels: Vec<(Part, f64)> = terms.iter().map(level).collect::<Option<_>>()?;
+    let variable = levels[0].0.0;
+    let Values::Factor(factor) = &design.values[variable] else { return None };
+    let is_comparison = levels.iter().all(|(part, _)| part.0 == variable)
+        && levels.iter().map(|(_, weight)| weight).sum::<f64>().abs() < 1e-9;
+    // R would call the coefficient of a numeric level `factor(dose)10`.
+    let is_numeric = factor.levels.iter().all(|level| text::number(level).is_some()) && !source.contains("factor");
+    let names_a_level = terms.iter().any(|(meaning, _)| !matches!(meaning, Meaning::Coefficient(_)));
+    let is_additive = design.partners(&BTreeSet::from([variable])).is_empty();
+    let as_level = |(part, weight)| (Meaning::Level(part), weight);
+    (is_comparison && (is_numeric || names_a_level || is_additive)).then(|| levels.into_iter().map(as_level).collect())
 }
 
-type Parsed = std::result::Result<Linear, &'static str>;
-
-struct Parser<'a> {
-    rest: &'a str,
-}
-
-impl Parser<'_> {
-    fn eat(&mut self, token: char) -> bool {
-        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+fn meaning(name: &str, source: &str, design: &Design) -> Result<Meaning> {
+    let compact = |name: &str| name.replace(' ', "").replace('\'', "\"");
+    let is_spelled = |known: &str| {
+        known == name
+            || name.contains('(') && compact(known) == compact(name)
+            || r_name(known) == name
+            || known == "(Intercept)" && name == "Intercept"
+    };
+    if let Some(exact) = design.names.iter().position(|known| known == name) {
+        return Ok(Meaning::Coefficient(exact));
     }
-
-    fn sign(&mut self) -> Option<f64> {
-        if self.eat('-') { Some(-1.0) } else { self.eat('+').then_some(1.0) }
-    }
-
-    fn sum(&mut self, depth: usize) -> Parsed {
-        let mut total = self.product(depth)?;
-        while let Some(sign) = self.sign() {
-            let next = self.product(depth)?.scaled(sign);
-            total.constant += next.constant;
-            next.weights.into_iter().for_each(|(name, weight)| *total.weights.entry(name).or_default() += weight);
-        }
-        Ok(total)
-    }
-
-    fn product(&mut self, depth: usize) -> Parsed {
-        let mut left = self.atom(depth)?;
-        loop {
-            let dividing = self.eat('/');
-            if !dividing && !self.eat('*') {
-                return Ok(left);
-            }
-            left = match self.atom(depth)? {
-                right if right.weights.is_empty() => {
-                    left.scaled(if dividing { right.constant.recip() } else { right.constant })
-                }
-                right if left.weights.is_empty() && !dividing => right.scaled(left.constant),
-                _ => return Err("a name can be multiplied or divided only by a number"),
-            };
-        }
-    }
-
-    fn atom(&mut self, depth: usize) -> Parsed {
-        let sign = self.sign().unwrap_or(1.0);
-        if self.eat('(') {
-            let inner = if depth < DEEPEST { self.sum(depth + 1)? } else { return Err("too many brackets") };
-            return if self.eat(')') { Ok(inner.scaled(sign)) } else { Err("expected ')'") };
-        }
-        let (quoted, start) = (self.eat('`'), self.rest.trim_start());
-        let (name, rest) = if quoted {
-            self.rest.split_once('`').ok_or("expected a closing backtick")?
-        } else {
-            start.split_at(name_length(start))
-        };
-        self.rest = rest;
-        match name.parse::<f64>() {
-            _ if name.is_empty() => Err("expected a name"),
-            Ok(number) if !quoted && number.is_finite() => Ok(Linear { constant: sign * number, ..Linear::default() }),
-            _ => Ok(Linear { constant: 0.0, weights: BTreeMap::from([(name.to_owned(), sign)]) }),
-        }
+    let is_coefficient = |&index: &usize| {
+        let parts = &design.parts[index];
+        is_spelled(&design.names[index]) || !parts.is_empty() && is_spelled(&design.declared_name(parts))
+    };
+    let coefficients: Vec<usize> = (0..design.names.len()).filter(is_coefficient).collect();
+    let is_level =
+        |level: &str| is_spelled(level) || text::number(name).is_some_and(|own| text::number(level) == Some(own));
+    let levels_of = |(variable, factor): (usize, &crate::Factor)| -> Vec<Part> {
+        (0..factor.levels.len())
+            .filter(|&level| is_level(&factor.levels[level]))
+            .map(|level| (variable, level))
+            .collect()
+    };
+    let levels: Vec<Part> = design.factors().flat_map(levels_of).collect();
+    let baseline = design.factors().find(|&(variable, _)| is_spelled(&design.name(&[(variable, 0)])));
+    match (&coefficients[..], &levels[..], baseline) {
+        (&[index], ..) => Ok(Meaning::Coefficient(index)),
+        ([], &[part], _) => Ok(Meaning::Level(part)),
+        ([], [], Some((variable, _))) => Ok(Meaning::Baseline(variable)),
+        ([], [], None) => invalid!(
+            "contrast '{source}': '{name}' is neither a level nor a coefficient",
+            suggestion(name, &design.names)
+        ),
+        _ => invalid!("contrast '{source}': '{name}' has more than one meaning", "put its column's name before it"),
     }
 }
 
@@ -190,7 +154,7 @@ mod tests {
 
     fn of(formula: &str, expression: &str) -> Result<Vec<f64>> {
         let sheet = sheet(&[("group", "a b c-1 a b c-1"), ("sex", "F F F M M M"), ("dose", "0 1 3 7 3 0")]);
-        weights(expression, &Design::new(&Formula::parse(formula)?, &sheet)?)
+        Ok(contrast("x", expression, &Design::new(&Formula::parse(formula)?, &sheet)?, &Held::default())?.weights)
     }
 
     #[test]
@@ -202,6 +166,16 @@ mod tests {
         assert_eq!(of("~ group * sex", "b - a").unwrap(), [0.0, 1.0, 0.0, 0.0, 0.5, 0.0]);
         assert_eq!(of("~ factor(group)", "(factor(group)b)/2").unwrap(), [0.0, 0.5, 0.0]);
         assert_eq!(of("~ log2(dose + 1) + I(dose^2)", "log2(dose + 1) - I(dose^2)").unwrap(), [0.0, 1.0, -1.0]);
+    }
+
+    #[test]
+    fn numeric_levels_are_averaged_like_any_others() {
+        let of = |expression| of("~ sex * factor(dose)", expression).unwrap();
+        let averaged = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.5, 0.0];
+        assert!(["3 - 0", "dose3 - dose0", "`3` - `0`"].iter().all(|expression| of(expression) == averaged));
+        assert_eq!(of("dose7 - dose3"), of("7 - 3"));
+        assert_eq!(of("0.5*(3 + 7) - 0"), of("(dose3 + dose7)/2 - dose0"));
+        assert_eq!(of("factor(dose)3"), [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]);
     }
 
     #[test]

@@ -42,6 +42,26 @@ impl Factor {
         })
     }
 
+    /// The same factor with these levels first, in this order.
+    pub(crate) fn with_first(self, first: &[String]) -> Result<Self> {
+        let first = first.iter().map(|level| self.level(level)).collect::<Result<Vec<usize>>>()?;
+        let mut order: Vec<usize> = (0..self.levels.len()).collect();
+        order.sort_by_key(|level| first.iter().position(|own| own == level).unwrap_or(first.len()));
+        let mut places = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &level)| places[level] = place);
+        let levels = order.iter().map(|&level| self.levels[level].clone()).collect();
+        Ok(Self { levels, codes: self.codes.iter().map(|&code| places[code]).collect(), name: self.name })
+    }
+
+    /// Each sample's value less the mean of its level.
+    pub fn centre(&self, values: &[f64]) -> Vec<f64> {
+        let mut totals = vec![(0.0, 0.0); self.levels.len()];
+        for (&code, value) in self.codes.iter().zip(values) {
+            totals[code] = (totals[code].0 + value, totals[code].1 + 1.0);
+        }
+        self.codes.iter().zip(values).map(|(&code, value)| value - totals[code].0 / totals[code].1).collect()
+    }
+
     /// The samples at each level.
     pub fn members(&self) -> Vec<Vec<usize>> {
         let mut members = vec![Vec::new(); self.levels.len()];

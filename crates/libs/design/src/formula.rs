@@ -1,14 +1,17 @@
 //! R's model formulas (Wilkinson and Rogers 1973), with lme4's `(1|block)`.
 //!
 //! Operators, loosest first: `+` and `-`; `*` and `/`; `%in%`; `:`; `^`. A variable is a column, in
-//! backticks if need be, or one inside `factor`, `numeric`, `log`, `log2`, `log10`, `sqrt`, `scale` or `I(x^2)`.
+//! backticks if need be, or one inside `factor`, `numeric`, `log`, `log2`, `log10`, `sqrt`, `scale`, `I(x^2)`,
+//! `relevel`, `ns`, `bs` or `poly`.
 
+mod call;
 mod parser;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::Result;
+use crate::curve::Curve;
 
 /// How a column enters the design.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +35,12 @@ pub struct Variable {
     pub column: String,
     /// How it enters.
     pub coding: Coding,
+    /// The smooth function of it, if it has one.
+    pub(crate) curve: Option<Curve>,
+    /// The levels that are put first.
+    pub(crate) first_levels: Vec<String>,
+    /// The call that asked for either.
+    pub(crate) written: Option<String>,
 }
 
 /// Positions in [`Formula::variables`].
@@ -76,12 +85,47 @@ impl Formula {
 
     /// Makes a column a factor or a slope wherever its coding is not stated, and adds it if it is absent.
     pub fn include(&mut self, column: &str, coding: Coding) {
-        if !self.uses(column) {
-            self.variables.push(Variable { column: column.to_owned(), coding });
+        self.add(Variable::new(column, coding));
+        self.settle(column, coding);
+    }
+
+    /// Adds a variable as a term, unless its column is in the formula.
+    pub fn add(&mut self, variable: Variable) {
+        if !self.uses(&variable.column) {
+            self.variables.push(variable);
             self.terms.push(Term::from([self.variables.len() - 1]));
             self.terms.sort_by_key(Term::len);
         }
-        self.settle(column, coding);
+    }
+
+    /// Adds every interaction among these columns.
+    pub(crate) fn cross(&mut self, columns: &[&str]) {
+        let mut terms = vec![Term::new()];
+        for variable in columns.iter().filter_map(|column| self.variables_of(column).first().copied()) {
+            terms.extend(terms.clone().into_iter().map(|term| &term | &Term::from([variable])));
+        }
+        terms.retain(|term| !term.is_empty() && !self.terms.contains(term));
+        self.terms.extend(terms);
+        self.terms.sort_by_key(Term::len);
+    }
+
+    /// The positions of the variables by which a column is in the model.
+    pub(crate) fn variables_of(&self, column: &str) -> Vec<usize> {
+        let used: Term = self.terms.iter().flatten().copied().collect();
+        used.into_iter().filter(|&variable| self.variables[variable].column.eq_ignore_ascii_case(column)).collect()
+    }
+
+    /// The formula as it can be typed again.
+    pub fn source(&self) -> String {
+        self.write(Variable::source)
+    }
+
+    fn write(&self, name: fn(&Variable) -> String) -> String {
+        let start = (!self.intercept || self.terms.is_empty()).then(|| u8::from(self.intercept).to_string());
+        let term = |term: &Term| term.iter().map(|&own| name(&self.variables[own])).collect::<Vec<_>>().join(":");
+        let block = self.block.iter().map(|block| format!("(1|{block})"));
+        let parts: Vec<String> = start.into_iter().chain(self.terms.iter().map(term)).chain(block).collect();
+        format!("~ {}", parts.join(" + "))
     }
 
     /// Makes a column a factor or a slope wherever its coding is not stated.
@@ -104,10 +148,31 @@ impl Formula {
     }
 }
 
+/// A column's name, in backticks if a formula needs them.
+pub(crate) fn quoted(column: &str) -> String {
+    let is_plain = column.chars().all(|letter| letter.is_alphanumeric() || "._".contains(letter));
+    if is_plain { column.to_owned() } else { format!("`{column}`") }
+}
+
 impl Variable {
+    pub(crate) fn new(column: &str, coding: Coding) -> Self {
+        Self { column: column.to_owned(), coding, curve: None, first_levels: Vec::new(), written: None }
+    }
+
+    fn source(&self) -> String {
+        let plain = Self::new(&quoted(&self.column), self.coding).label();
+        match (&self.written, self.coding) {
+            (Some(written), _) => written.clone(),
+            (None, Coding::Factor) => format!("factor({plain})"),
+            (None, Coding::Numeric) => format!("numeric({plain})"),
+            _ => plain,
+        }
+    }
+
     /// The start of its coefficients' names.
     pub(crate) fn label(&self) -> String {
         match self.coding {
+            Coding::Numeric if self.curve.is_some() => self.written.clone().unwrap_or_default(),
             Coding::Function(function, 0.0) => format!("{function}({})", self.column),
             Coding::Function(function, added) => format!("{function}({}+{added})", self.column),
             Coding::Power(power) => format!("I({}^{power})", self.column),
@@ -118,11 +183,7 @@ impl Variable {
 
 impl fmt::Display for Formula {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let start = (!self.intercept || self.terms.is_empty()).then(|| u8::from(self.intercept).to_string());
-        let block = self.block.iter().map(|block| format!("(1|{block})"));
-        let parts: Vec<String> =
-            start.into_iter().chain(self.terms.iter().map(|term| self.label(term))).chain(block).collect();
-        write!(formatter, "~ {}", parts.join(" + "))
+        formatter.write_str(&self.write(Variable::label))
     }
 }
 
@@ -147,8 +208,19 @@ mod tests {
     #[test]
     fn refuses_what_it_cannot_fit() {
         let huge = (0..40).map(|index| format!("v{index}")).collect::<Vec<_>>().join("*");
-        for source in ["y ~ a", "~ a +", "~ (a|b)", "~ ns(a)", "~ (1|a) + (1|b)", "~ a:(1|b)", &"(".repeat(5000), &huge]
-        {
+        for source in [
+            "y ~ a",
+            "~ a +",
+            "~ (a|b)",
+            "~ ns(a, df = 0)",
+            "~ ns(a, shape = 2)",
+            "~ relevel(a)",
+            "~ cut(a)",
+            "~ (1|a) + (1|b)",
+            "~ a:(1|b)",
+            &"(".repeat(5000),
+            &huge,
+        ] {
             assert!(Formula::parse(source).is_err(), "{source}");
         }
     }

@@ -4,22 +4,29 @@
 //! whose design has full rank and whose contrasts can all be estimated.
 
 mod analysis;
+mod bridge;
+mod contrast;
+mod curve;
 mod design;
 mod expression;
 mod factor;
 mod formula;
 mod grouping;
+mod left_out;
 mod rank;
 mod request;
 mod role;
+mod scatter;
 mod sheet;
 
-pub use analysis::{Analysis, Contrast, TermTest};
+pub use analysis::Analysis;
+pub use bridge::{Bridge, Bridging};
+pub use contrast::{Compared, Contrast, TermTest};
 pub use design::Design;
-pub use expression::parse_expression;
 pub use factor::Factor;
 pub use formula::{Coding, Formula, Variable};
 pub use grouping::{Grouping, Overlap};
+pub use left_out::LeftOut;
 pub use request::{Comparison, Request};
 pub use role::Role;
 pub use sheet::{Join, Sheet};

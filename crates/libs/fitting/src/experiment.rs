@@ -1,12 +1,14 @@
 //! One model, with the units that it is fitted to: samples, or differences within pairs of them.
 
 use bunhill_contracts::records::contrast::Comparison;
-use bunhill_design::{Analysis, Coding, Request, Sheet, list};
+use bunhill_design::{Analysis, Coding, Compared, Contrast, Request, Sheet, list};
 use bunhill_stage::{Result, refuse};
 use bunhill_stats::linear::LinearModel;
 
 use crate::options::Options;
 use crate::shared::Shared;
+
+const MOST_LEVELS_SHOWN: usize = 8;
 
 /// A design that can be fitted.
 #[derive(Debug)]
@@ -26,11 +28,12 @@ impl Options {
             for column in self.batch.as_deref().into_iter().chain(batch) {
                 request.formula.include(sheet.name(column)?, Coding::Factor);
             }
+            request.ignored = self.ignored(sheet);
             // Weights and correlations belong to samples, so they need the pairs as a factor. The two forms agree otherwise.
             let by_sample = counts || self.sample_weights || self.latent.is_some() || request.formula.block.is_some();
             experiments.push(match &self.pair_by {
                 Some(column) => Experiment::paired(request, sheet, sheet.name(column)?, by_sample)?,
-                None => Experiment::new(request.resolve(sheet)?, &request),
+                None => Experiment::new(request.resolve(sheet)?),
             });
         }
         bunhill_stage::DesignFlags::check_names(experiments.iter().flat_map(Experiment::names))?;
@@ -39,30 +42,12 @@ impl Options {
 }
 
 impl Experiment {
-    fn new(analysis: Analysis, request: &Request) -> Self {
-        let mut comparisons = Vec::new();
-        for asked in &request.comparisons {
-            let variable = analysis.sheet.name(&asked.variable).unwrap_or(&asked.variable);
-            let factor = analysis.design.factors().map(|(_, factor)| factor).find(|factor| factor.name == variable);
-            let level = |name: &Option<String>| factor?.level(name.as_deref()?).ok();
-            let mut add = |default: String, levels| {
-                let contrast = asked.name.clone().unwrap_or(default);
-                comparisons.push(Comparison { contrast, variable: variable.to_owned(), levels });
-            };
-            let Some(factor) = factor else {
-                add(variable.to_owned(), None);
-                continue;
-            };
-            let target = level(&asked.target);
-            let reference = level(&asked.reference).unwrap_or(usize::from(target == Some(0)));
-            for other in
-                (0..factor.levels.len()).filter(|&other| other != reference && target.is_none_or(|only| only == other))
-            {
-                let [reference, target] = [reference, other].map(|level| factor.levels[level].clone());
-                add(format!("{target}_vs_{reference}"), Some([reference, target]));
-            }
-        }
-        Self { analysis, comparisons }
+    fn new(analysis: Analysis) -> Self {
+        let comparison = |contrast: &Contrast| {
+            let Compared { variable, levels, .. } = contrast.compares.clone()?;
+            Some(Comparison { contrast: contrast.name.clone(), variable, levels })
+        };
+        Self { comparisons: analysis.contrasts.iter().filter_map(comparison).collect(), analysis }
     }
 
     fn paired(mut request: Request, sheet: &Sheet, column: &str, by_sample: bool) -> Result<Self> {
@@ -81,10 +66,10 @@ impl Experiment {
         }
         if by_sample || members.iter().any(|samples| samples.len() > 2) {
             request.formula.include(column, Coding::Factor);
-            return Ok(Self::new(request.resolve(sheet)?, &request));
+            return Ok(Self::new(request.resolve(sheet)?));
         }
         let pairs: Vec<[usize; 2]> = members.into_iter().filter_map(|samples| samples.try_into().ok()).collect();
-        Ok(Self::new(unpaired.of_differences(&pairs, column)?, &request))
+        Ok(Self::new(unpaired.of_differences(&pairs, column)?))
     }
 
     /// The names of its contrasts, then of its tests.
@@ -124,7 +109,7 @@ impl Experiment {
             analysis.design.formula,
             self.units()
         );
-        for (_, factor) in analysis.design.factors().filter(|(_, factor)| factor.levels.len() <= 8) {
+        for (_, factor) in analysis.design.factors().filter(|(_, factor)| factor.levels.len() <= MOST_LEVELS_SHOWN) {
             let sizes: Vec<String> = factor
                 .levels
                 .iter()
@@ -132,6 +117,17 @@ impl Experiment {
                 .map(|(level, samples)| format!("{level} {}", samples.len()))
                 .collect();
             tracing::info!("samples by {}: {}", factor.name, sizes.join(", "));
+        }
+        let contrasts = analysis.contrasts.iter().map(|contrast| (&contrast.name, &contrast.description));
+        let tests = analysis.tests.iter().map(|test| (&test.name, &test.description));
+        for (name, description) in contrasts.chain(tests) {
+            tracing::info!("{name}: {description}");
+        }
+        if let Some(bridge) = &analysis.bridge {
+            let (count, plexes) = (bridge.samples(true).len(), &bridge.plexes.name);
+            tracing::info!(
+                "{count} reference channels join the batches of '{plexes}'; --bridge none makes them a group"
+            );
         }
         if self.analysis.pairs.is_none() && !analysis.redundant.is_empty() {
             tracing::info!("dropped redundant coefficients that no contrast needs: {}", list(&analysis.redundant));

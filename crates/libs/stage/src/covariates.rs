@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bunhill_design::{Coding, Design, Factor, Formula, Sheet, list};
+use bunhill_design::{Coding, Design, Formula, Sheet, list};
 use bunhill_stats::linalg::Basis;
 use bunhill_stats::summary::{gather, spread};
 use bunhill_tables::text;
@@ -103,18 +103,9 @@ impl Covariates {
     }
 }
 
-/// A coefficient's name joins those of its parts with colons. Each column also counts as a variable of its own,
-/// which covers the numeric ones.
+/// Each column also counts as a variable of its own, which covers the intercept and the interactions.
 fn columns_by_variable(design: &Design) -> Vec<Vec<usize>> {
-    let names: Vec<String> = design.names.iter().map(|name| format!(":{name}:")).collect();
-    let levels = |factor: &Factor| factor.levels.iter().map(|level| format!(":{}{level}:", factor.name)).collect();
-    let columns = |parts: Vec<String>| {
-        (0..names.len()).filter(|&column| parts.iter().any(|part| names[column].contains(part))).collect()
-    };
-    design
-        .factors()
-        .map(|(_, factor)| levels(factor))
-        .chain(names.iter().map(|name| vec![name.clone()]))
-        .map(columns)
-        .collect()
+    let all = 0..design.names.len();
+    let columns = |variable| all.clone().filter(|&column| design.variables_in(&[column]).contains(&variable)).collect();
+    (0..design.formula.variables.len()).map(columns).chain(all.clone().map(|column| vec![column])).collect()
 }

@@ -1,9 +1,11 @@
 //! The flags that describe a design, and the sheet that they refer to.
 
+mod left_out;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use bunhill_design::{Coding, Comparison, Formula, Join, Request, Sheet, list};
+use bunhill_design::{Bridging, Coding, Comparison, Formula, Join, Request, Sheet, list};
 use bunhill_formats::import;
 
 use crate::contrasts_file::read_contrasts;
@@ -31,6 +33,12 @@ pub struct DesignFlags {
     /// A contrasts file of nf-core/differentialabundance, as a table or YAML
     #[arg(long, value_name = "FILE")]
     pub contrasts: Option<PathBuf>,
+    /// Compare at one level of another column, or at each; may be repeated
+    #[arg(long, value_name = "COL[=LEVEL]")]
+    pub at: Vec<String>,
+    /// The sheet's label for the reference channel of each plex [default: pool, bridge or the like, if every plex has one]
+    #[arg(long, value_name = "LABEL|none")]
+    pub bridge: Option<String>,
     /// A column of batches or subjects that the model leaves out on purpose; may be repeated
     #[arg(long, value_name = "COL")]
     pub ignore: Vec<String>,
@@ -38,7 +46,8 @@ pub struct DesignFlags {
 
 impl DesignFlags {
     /// The long names of these flags.
-    pub const NAMES: [&str; 7] = ["variable", "reference", "target", "formula", "contrast", "contrasts", "ignore"];
+    pub const NAMES: [&str; 9] =
+        ["variable", "reference", "target", "formula", "contrast", "contrasts", "at", "bridge", "ignore"];
 
     /// One request for each model, with these terms tested in the one that the flags describe.
     /// Neighbouring contrasts of a file share a request if they share a model.
@@ -47,7 +56,8 @@ impl DesignFlags {
         let mut own = Request { formula: formula.clone(), tests: tests.to_vec(), ..Request::default() };
         for term in tests.iter().filter(|_| self.formula.is_none()) {
             match Formula::parse(term).map(|formula| formula.variables).as_deref() {
-                Ok([variable]) => own.formula.include(&variable.column, variable.coding),
+                Ok([variable]) => own.formula.add(variable.clone()),
+                _ if self.variable.is_some() && term.contains([',', '=']) => {}
                 Ok(_) => refuse!("--test '{term}' needs a model", "give one with --formula"),
                 Err(_) => own.formula.include(term, Coding::Inferred),
             }
@@ -83,7 +93,29 @@ impl DesignFlags {
                 "say what to compare: --variable COL --reference LEVEL --target LEVEL, or --contrast, or --contrasts"
             );
         }
+        if !self.at.is_empty()
+            && requests.iter().all(|request| request.comparisons.len() + request.expressions.len() == 0)
+        {
+            refuse!("--at has no effect on --test", "give it with --variable or --contrast");
+        }
+        requests.iter_mut().for_each(|request| self.complete(request));
         Ok(requests)
+    }
+
+    /// Adds what holds for every model.
+    fn complete(&self, request: &mut Request) {
+        let held = |at: &String| match at.split_once('=') {
+            Some((column, level)) => (column.trim().to_owned(), Some(level.trim().to_owned())),
+            None => (at.clone(), None),
+        };
+        request.at = self.at.iter().map(held).collect();
+        request.may_cross = self.formula.is_none() && !request.whole_numbers_are_slopes;
+        request.ignored = self.ignore.clone();
+        request.bridging = match self.bridge.as_deref() {
+            None | Some("auto") => Bridging::Auto,
+            Some("none") => Bridging::None,
+            Some(label) => Bridging::Label(label.to_owned()),
+        };
     }
 
     /// Refuses results that would share a name, or have none.
@@ -113,6 +145,9 @@ pub fn read_sheet(path: &Path) -> Result<Sheet> {
 /// Joins a sheet to the data's samples, logging those that were respelled.
 pub fn join_by_id(sheet: &Sheet, samples: &[String]) -> Result<Join> {
     let join = sheet.join(samples)?;
+    if let Some(column) = &join.id_column {
+        tracing::info!("the data name their samples as the sheet's column '{column}' does, so that joins them");
+    }
     if let Some((in_sheet, in_data)) = join.respelled.first() {
         let count = join.respelled.len();
         tracing::info!("{count} sample ids match only when respelled, such as '{in_sheet}' and '{in_data}'");

@@ -79,12 +79,12 @@ fn check_unadjusted(flags: &Args, block: &Block, design: &[Vec<f64>], batches: &
     }
     match too_alike(values_of(block), design, &batches.indicators().collect::<Vec<_>>()) {
         None => Ok(()),
-        Some(share) => refuse!(
+        Some(trace) => refuse!(
             at = flags.input,
             format!(
                 "the batches seem to have been removed already, since they differ by only {:.0}% of the variance that \
              chance alone would give",
-                100.0 * share
+                100.0 * trace.share
             ),
             "give the matrix as it was before, or add --allow-adjusted if this is it"
         ),

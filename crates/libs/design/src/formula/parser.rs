@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::call::{Call, Value};
 use super::{Coding, Formula, Term, Variable};
 use crate::{Error, Result, invalid};
 
@@ -181,13 +182,18 @@ impl<'a> Parser<'a> {
     }
 
     fn variable(&mut self) -> Parsed<Variable> {
-        let (start, name) = (self.rest, self.name()?);
+        let start = self.rest;
+        let package = if self.eat("splines::") { "splines::" } else { "" };
+        let name = self.name()?;
         if !self.eat("(") {
-            return Ok(Variable { column: name.to_owned(), coding: Coding::Inferred });
+            return Ok(Variable::new(name, Coding::Inferred));
         }
-        let column = self.name()?.to_owned();
+        if Call::FUNCTIONS.contains(&name) {
+            let variable = self.call(&format!("{package}{name}"), 0)?.variable();
+            return variable.inspect_err(|_| self.rest = start);
+        }
+        let column = self.name()?;
         let coding = match (name, ["log", "log2", "log10", "sqrt", "scale"].into_iter().find(|known| *known == name)) {
-            ("factor" | "as.factor", _) => Coding::Factor,
             ("numeric" | "as.numeric", _) => Coding::Numeric,
             ("I", _) => self.expect("^").and_then(|()| self.power()).map(Coding::Power)?,
             (_, Some(function)) if function != "scale" && self.eat("+") => {
@@ -196,9 +202,38 @@ impl<'a> Parser<'a> {
             (_, Some(function)) => Coding::Function(function, 0.0),
             _ => {
                 self.rest = start;
-                return Err("factor, numeric, log, log2, log10, sqrt, scale or I");
+                return Err("factor, relevel, numeric, ns, bs, poly, log, log2, log10, sqrt, scale or I");
             }
         };
-        self.expect(")").map(|()| Variable { column, coding })
+        self.expect(")").map(|()| Variable::new(column, coding))
+    }
+
+    /// The arguments after a function's opening bracket.
+    fn call(&mut self, function: &str, depth: usize) -> Parsed<Call> {
+        let mut call = Call { function: function.to_owned(), arguments: Vec::new() };
+        loop {
+            call.arguments.push(match self.value(depth)? {
+                Value::Word(name) if self.eat("=") => (Some(name), self.value(depth)?),
+                value => (None, value),
+            });
+            if !self.eat(",") {
+                return self.expect(")").map(|()| call);
+            }
+        }
+    }
+
+    fn value(&mut self, depth: usize) -> Parsed<Value> {
+        if let Some(quote) = ["\"", "'"].into_iter().find(|quote| self.eat(quote)) {
+            let (text, rest) = self.rest.split_once(quote).ok_or("a closing quote")?;
+            self.rest = rest;
+            return Ok(Value::Quoted(text.to_owned()));
+        }
+        let sign = if self.eat("-") { "-" } else { "" };
+        let word = format!("{sign}{}", self.name()?);
+        match self.eat("(") {
+            true if depth == DEEPEST => Err("fewer brackets"),
+            true => self.call(&word, depth + 1).map(Value::Call),
+            false => Ok(Value::Word(word)),
+        }
     }
 }

@@ -88,7 +88,7 @@ impl Covariates {
             frame.put_text(&variable.column, vec!["unused"; frame.rows()]);
         }
         let file = new.map_or("the sample sheet", Sheet::file);
-        let design = Design::new(&formula, &Sheet::new(file, &frame)?)?;
+        let design = Design::trained_on(&formula, &Sheet::new(file, &frame)?, training)?;
 
         // Gram-Schmidt on the training samples alone, which carries the new ones along.
         let mut basis = vec![vec![1.0 / (training as f64).sqrt(); frame.rows()]];

@@ -1,7 +1,7 @@
 //! Runs the Gibbs sampler, and writes the calls and the adjusted matrix.
 
 use bunhill_contracts::records::batch_unconfound::Unconfounding;
-use bunhill_design::{Analysis, Coding, Formula, Sheet};
+use bunhill_design::{Analysis, Bridging, Coding, Formula, Sheet};
 use bunhill_stage::{Context, DesignFlags, Result, refuse};
 use bunhill_stats::linalg::Mat;
 use bunhill_tables::{Block, Kind, TableWriter, commit};
@@ -88,6 +88,7 @@ pub fn analyses(flags: &Args, sheet: &Sheet, batch: &str) -> Result<Vec<Analysis
     let mut analyses = Vec::new();
     for mut request in flags.design.requests(&[])? {
         prepare_formula(&mut request.formula, flags, batch)?;
+        request.bridging = Bridging::None;
         analyses.push(request.resolve(sheet)?);
     }
     DesignFlags::check_names(
