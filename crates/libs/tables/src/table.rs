@@ -99,6 +99,26 @@ impl Table {
         }
     }
 
+    /// These rows of the named columns, in this order. Only the pieces of the file that hold them are read.
+    pub fn take(&self, columns: &[&str], rows: &[usize]) -> Result<Frame> {
+        const PIECE_CELLS: usize = 1 << 22;
+        let step = (PIECE_CELLS / columns.len().max(1)).max(1);
+        let mut order: Vec<usize> = (0..rows.len()).collect();
+        order.sort_by_key(|&place| rows[place]);
+        let mut pieces = Vec::new();
+        for run in order.chunk_by(|&a, &b| rows[a] / step == rows[b] / step) {
+            let (first, last) = (rows[run[0]], rows[run[run.len() - 1]]);
+            let within: Vec<usize> = run.iter().map(|&place| rows[place] - first).collect();
+            pieces.push(self.read(columns, first..last + 1)?.take(&within));
+        }
+        if pieces.is_empty() {
+            return self.read(columns, 0..0);
+        }
+        let mut places = vec![0; rows.len()];
+        order.iter().enumerate().for_each(|(found, &place)| places[place] = found);
+        Ok(Frame::concat(&pieces)?.take(&places))
+    }
+
     /// The values of a column, such as `contrast`, in the order in which they first appear.
     pub fn groups(&self, column: &str) -> Result<Vec<Group>> {
         const ROWS_AT_ONCE: usize = 1 << 20;
