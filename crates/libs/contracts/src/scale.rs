@@ -20,6 +20,19 @@ pub enum Scale {
     Log2,
 }
 
+impl Scale {
+    /// What its values are called in a sentence.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Intensity => "unlogged intensities",
+            Self::Counts => "counts",
+            Self::Tpm => "TPM, FPKM or CPM",
+            Self::Proportion => "proportions",
+            Self::Log2 => "logarithms",
+        }
+    }
+}
+
 impl fmt::Display for Scale {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         crate::write_name(self, formatter)

@@ -1,75 +1,134 @@
-//! The scale of a matrix: as recorded, or else as its values suggest.
+//! The scale of a matrix: as recorded or declared, or else as its values show beyond doubt. Otherwise the user is asked.
+//!
+//! A `Survey` reads a few samples, a `Profile` describes their values, and `rules` holds every rule that decides.
 
-mod shape;
+mod copies;
+pub mod counts;
+mod lost_history;
+mod profile;
+mod rules;
+mod sink;
+mod steps;
 mod survey;
 
 use std::collections::HashMap;
 
 use bunhill_tables::{Matrix, Scale};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::Deserialize;
-pub use shape::Unlogged;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+pub use counts::renormalized;
+pub use profile::Profile;
+use rules::Verdict;
+pub use sink::{Collector, Sink};
 use survey::Survey;
 
-use crate::{Context, ReadFlags, Result, refuse};
+use crate::{Context, ReadFlags, Refusal, Result, refusal, refuse};
+
+/// Each scale, and what users know it as.
+const CHOICES: [(Scale, &str); 5] = [
+    (Scale::Counts, "read counts, whole or estimated (featureCounts, HTSeq, RSEM, salmon)"),
+    (Scale::Tpm, "TPM, FPKM or CPM, in which zero is a measurement"),
+    (Scale::Intensity, "unlogged intensities, concentrations or ratios, in which zero means not detected"),
+    (Scale::Proportion, "methylation or splicing, from 0 to 1 or in percent"),
+    (Scale::Log2, "logarithms already (RMA, log ratios, NPX, log CPM)"),
+];
 
 /// The parser of `--scale`.
 pub fn parser() -> impl TypedValueParser<Value = Scale> {
-    PossibleValuesParser::new(["intensity", "counts", "log2"]).try_map(|name| serde_json::from_value(name.into()))
+    let names = ["counts", "tpm", "intensity", "proportion", "log2"];
+    let values = names.into_iter().zip(CHOICES).map(|(name, (_, help))| PossibleValue::new(name).help(help));
+    PossibleValuesParser::new(values).try_map(|name| serde_json::from_value(name.into()))
 }
 
-/// The recorded or declared scale, or else the one that the values suggest.
+/// The recorded or declared scale, or else the one that the values show. Values that leave it in doubt are refused.
 pub fn of(matrix: &Matrix) -> Result<Scale> {
-    matrix.metadata.scale.map_or_else(|| Survey::new(matrix)?.guess(), Ok)
+    match matrix.metadata.scale {
+        Some(scale) => Ok(scale),
+        None => settle(&Survey::new(matrix)?, |_| true),
+    }
+}
+
+/// As [`of`], with `None` in place of a refusal, for describing a matrix.
+pub fn guess(matrix: &Matrix) -> Result<Option<Scale>> {
+    if matrix.metadata.scale.is_some() {
+        return Ok(matrix.metadata.scale);
+    }
+    Ok(settle(&Survey::new(matrix)?, |_| true).ok())
+}
+
+/// A matrix's scale, and what else a survey of its values found.
+#[derive(Clone, Debug)]
+pub struct Examined {
+    /// The scale.
+    pub scale: Scale,
+    /// What its values are like.
+    pub profile: Profile,
 }
 
 /// As [`of`], for a matrix that is about to be analysed: it logs a guess, and refuses values that would mislead.
-pub fn checked(matrix: &Matrix) -> Result<Scale> {
-    if let (Some(scale), Some(_)) = (matrix.metadata.scale, matrix.metadata.step("normalize")) {
-        return Ok(scale);
-    }
+/// Where the values allow several scales, the user's choice of a method that `suits` only one of them settles it.
+pub fn examine(matrix: &Matrix, suits: impl Fn(Scale) -> bool) -> Result<Examined> {
     let survey = Survey::new(matrix)?;
-    let scale = matrix.metadata.scale.map_or_else(|| survey.guess(), Ok)?;
+    let scale = matrix.metadata.scale.map_or_else(|| settle(&survey, suits), Ok)?;
     if matrix.metadata.scale.is_none() {
-        tracing::info!("{}; --scale declares otherwise", evidence(matrix, scale));
+        tracing::info!("{}: {}; --scale declares otherwise", matrix.path().display(), evidence(matrix, scale));
     }
-    survey.check(scale).map(|()| scale)
+    survey.check_values(scale)?;
+    copies::check(matrix)?;
+    Ok(Examined { scale, profile: survey.profile })
 }
 
-/// What kind of values a matrix on the intensity scale holds.
-pub fn unlogged(matrix: &Matrix) -> Result<Unlogged> {
-    Ok(Survey::of_few(matrix)?.shape().unlogged())
+fn settle(survey: &Survey<'_>, suits: impl Fn(Scale) -> bool) -> Result<Scale> {
+    survey.check_one_scale()?;
+    let Verdict { certain, possible, reason } = rules::judge(&survey.profile);
+    let suited: Vec<Scale> = possible.iter().copied().filter(|&scale| suits(scale)).collect();
+    match (certain, &suited[..]) {
+        (Some(scale), _) if suits(scale) => Ok(scale),
+        (_, &[only]) => Ok(only),
+        (Some(scale), _) => Ok(scale),
+        (None, _) => Err(question(survey.matrix, reason, possible).into()),
+    }
 }
 
-/// Why a matrix is held to be on `scale`, for a refusal.
+/// Lists every scale, with the likely ones first.
+fn question(matrix: &Matrix, reason: &str, likely: &[Scale]) -> Refusal {
+    let mut choices = CHOICES;
+    choices.sort_by_key(|(scale, _)| !likely.contains(scale));
+    let lines = choices.map(|(scale, meaning)| format!("\n  --scale {scale:<10}  {meaning}")).concat();
+    refusal!(
+        at = matrix.path(),
+        "its scale is not certain, since {reason}",
+        "say what the values are (in a config, as `scale: NAME`):{lines}"
+    )
+}
+
+/// Why a matrix is held to be on `scale`, as a clause of a message.
 pub fn evidence(matrix: &Matrix, scale: Scale) -> String {
-    let what = match scale {
-        Scale::Intensity => "unlogged intensities",
-        Scale::Counts => "counts",
-        Scale::Tpm => "TPM, FPKM or CPM",
-        Scale::Proportion => "proportions",
-        Scale::Log2 => "logarithms",
-    };
     let verb = if matrix.metadata.scale.is_some() { "are" } else { "look like" };
-    format!("{}: the values {verb} {what}", matrix.path().display())
+    format!("the values {verb} {}", scale.in_words())
 }
 
-/// Refuses a matrix that is not on the log2 scale, naming the command that puts it there.
+/// Refuses a matrix that is not on the log2 scale, naming the command that puts it there, or that has copied samples.
+/// Log counts per million whose metadata was lost get their library sizes back.
 pub fn require_log2(matrix: &mut Matrix, context: &Context) -> Result<()> {
-    let (scale, method): (_, &[&str]) = match checked(matrix)? {
-        Scale::Log2 => {
-            matrix.metadata.scale = Some(Scale::Log2);
-            return Ok(());
-        }
-        Scale::Counts => (Scale::Counts, &["--method", "tmm"]),
-        other => (other, &[]),
-    };
+    // `normalize` has examined the values already.
+    if matrix.metadata.normalization.is_some() && matrix.metadata.scale == Some(Scale::Log2) {
+        return Ok(());
+    }
+    let scale = examine(matrix, |_| true)?.scale;
+    if scale == Scale::Log2 {
+        matrix.metadata.scale = Some(Scale::Log2);
+        return lost_history::restore_libraries(matrix);
+    }
     let input = matrix.path().to_string_lossy();
+    let method: &[&str] = if scale == Scale::Counts { &["--method", "tmm"] } else { &[] };
     let words = [&["-i", &input], method, &["-o", "normalized.parquet"]].concat();
     let command = context.instead("normalize", &[&ReadFlags::NAMES[..], &["samples"]].concat(), &words);
-    let otherwise =
-        if matrix.metadata.scale.is_some() { "" } else { "\nIf they are logarithms after all, give --scale log2." };
+    let otherwise = match matrix.metadata.scale {
+        Some(_) => "",
+        None => "\nIf they are logarithms after all, give --scale log2.",
+    };
     refuse!(
+        at = matrix.path(),
         format!("{}, and this stage needs log2 values", evidence(matrix, scale)),
         "run first:\n  {command}{otherwise}"
     )
@@ -77,24 +136,20 @@ pub fn require_log2(matrix: &mut Matrix, context: &Context) -> Result<()> {
 
 /// Each sample's scaled library size, if the matrix holds log counts per million.
 pub fn library_sizes(matrix: &Matrix) -> Result<Option<Vec<f64>>> {
-    #[derive(Deserialize)]
-    struct Libraries {
-        samples: Vec<String>,
-        scaled_library_sizes: Vec<f64>,
-    }
-    let Some(step) = matrix.metadata.step("normalize").filter(|step| step.setting("method") == Some("tmm")) else {
-        return Ok(None);
-    };
-    let libraries = Libraries::deserialize(&step.fitted).into_iter();
-    let sizes: HashMap<String, f64> =
-        libraries.flat_map(|known| known.samples.into_iter().zip(known.scaled_library_sizes)).collect();
+    let libraries = matrix.metadata.libraries.as_ref();
+    libraries.map(|known| of_each_sample(matrix, &known.samples, &known.scaled_library_sizes)).transpose()
+}
+
+/// The sizes of the libraries named by `ids`, in the order of the matrix's samples.
+fn of_each_sample(matrix: &Matrix, ids: &[String], sizes: &[f64]) -> Result<Vec<f64>> {
+    let sizes: HashMap<&String, &f64> = ids.iter().zip(sizes).collect();
     let size = |sample: &String| match sizes.get(sample) {
-        Some(&size) => Ok(size),
+        Some(&&size) => Ok(size),
         None => refuse!(
             at = matrix.path(),
-            "its history has no library size for sample '{sample}'",
+            "it records no library size for sample '{sample}'",
             "run `bunhill normalize` again"
         ),
     };
-    matrix.samples().iter().map(size).collect::<Result<_>>().map(Some)
+    matrix.samples().iter().map(size).collect()
 }

@@ -1,147 +1,117 @@
 //! Puts samples on one log2 scale.
+//!
+//! [`normalize`] gives a new matrix, and [`normalize_into`] streams one to a file. [`Args`] is the command.
 
+mod command;
+mod declaration;
 mod input;
+mod logit;
 mod logs;
 mod method;
+mod options;
 mod quantile;
 mod ranking;
+mod ratio;
 mod tmm;
 mod vsn;
 
-use std::path::PathBuf;
-
-use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, join_sheet, refuse, scale, values};
-use bunhill_tables::{Frame, Kind, MatrixWriter, Model, Scale, commit, write_table};
+use bunhill_contracts::records::normalize::Normalized;
+use bunhill_contracts::{Libraries, Metadata, Normalization, NormalizationMethod as Method};
+use bunhill_stage::scale::{Collector, Sink};
+use bunhill_stage::{Result, Warnings};
+use bunhill_tables::{Frame, Matrix, Scale};
+pub use command::Args;
 use input::Input;
-use method::{Method, checked_scale, instead_of_vsn, reject_inapplicable};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use method::Choice;
+pub use options::{Filtering, Options};
 
-/// Put the samples of a matrix on one log2 scale
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    /// The matrix: a row per feature, a column per sample
-    #[arg(short, long, value_name = "MATRIX")]
-    input: PathBuf,
-    /// A sample sheet; columns that it lacks are left out
-    #[arg(short, long, value_name = "SHEET")]
-    samples: Option<PathBuf>,
-    /// The normalised matrix
-    #[arg(short, long, value_name = "MATRIX")]
-    output: Output,
-    /// The method [default: vsn; tmm for a file known to hold counts, median for ratios, quantile for TPM]
-    #[arg(long, value_enum)]
-    method: Option<Method>,
-    /// vsn: an annotation column, such as the print tip, whose levels are each calibrated alone
-    #[arg(long, value_name = "COL")]
-    strata: Option<String>,
-    /// quantile, median, log2: add this to intensities before the logarithm [default: 0]
-    #[arg(long, value_name = "X", value_parser = values::non_negative)]
-    pseudocount: Option<f64>,
-    /// tmm: keep a feature with this many reads, at the median library size, in enough samples
-    #[arg(long, value_name = "READS", default_value_t = 10.0, value_parser = values::non_negative)]
-    min_count: f64,
-    /// tmm: how many samples are enough [default: 2, so that a group of duplicates is enough]
-    #[arg(long, value_name = "N", value_parser = values::count)]
-    min_samples: Option<usize>,
-    /// tmm: keep every feature
-    #[arg(long, conflicts_with_all = ["min_count", "min_samples"])]
-    no_filter: bool,
-    /// vsn, quantile: save the scale, to put later samples on it
-    #[arg(long, value_name = "FILE")]
-    save_model: Option<Output>,
-    /// Put these samples on a saved scale, each on its own
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["save_model", "strata", "pseudocount"])]
-    model: Option<PathBuf>,
-    #[command(flatten)]
-    reading: ReadFlags,
+/// What a normalisation fitted.
+#[derive(Debug)]
+pub struct Fitted {
+    /// The method and its parameters.
+    pub record: Normalized,
+    /// The library sizes, for counts.
+    pub libraries: Option<Libraries>,
+    /// The table of a model that puts later samples on this scale, if [`Options::keep_model`] asked for one.
+    pub model: Option<Frame>,
+    /// The warnings that it logged.
+    pub warnings: Vec<String>,
 }
 
-/// What the history records, and a saved model holds beside its table.
-#[derive(Debug, Serialize, Deserialize)]
-struct Fitted {
-    method: Method,
-    input_scale: Scale,
-    pseudocount: f64,
-    samples: Vec<String>,
-    #[serde(flatten)]
-    parameters: Value,
-}
-
-/// What a method fitted, and the table of its model if it can have one.
-type Outcome = (Value, Option<Frame>);
-
-impl Stage for Args {
-    const NAME: &'static str = "normalize";
-    const EXAMPLE: &'static str = "bunhill normalize -i intensities.tsv -o normalized.parquet\n\
-        bunhill normalize -i counts.tsv --method tmm -o normalized.parquet";
-
-    fn run(mut self, context: &Context) -> Result<()> {
-        let model = self.model.as_deref().map(|path| Model::<Fitted>::open(path, Self::NAME)).transpose()?;
-        let saved_strata = model.as_ref().and_then(|model| model.fitted.parameters["strata_column"].as_str());
-        self.reading.annotation_columns.extend(self.strata.as_deref().or(saved_strata).map(String::from));
-        let mut matrix = self.reading.open(&self.input)?;
-        if let Some(sheet) = &self.samples {
-            matrix = matrix.with_samples(&join_sheet(sheet, matrix.samples())?.columns);
-        }
-        let method = match (self.method, &model) {
-            (Some(method), Some(model)) if method != model.fitted.method => {
-                refuse!("the model has another method", "leave out --method")
-            }
-            (_, Some(model)) => model.fitted.method,
-            (Some(method), None) => method,
-            (None, None) if matrix.metadata.scale == Some(Scale::Counts) => Method::Tmm,
-            (None, None) => Method::Vsn,
-        };
-        let input_scale = checked_scale(&matrix, method, context)?;
-        if let Some(model) = model.as_ref().filter(|model| model.fitted.input_scale != input_scale) {
-            refuse!(format!(
-                "{}, but the model was fitted to {} values",
-                scale::evidence(&matrix, input_scale),
-                model.fitted.input_scale
-            ));
-        }
-        let replacement =
-            if method == Method::Vsn && model.is_none() { instead_of_vsn(&matrix, context)? } else { None };
-        let (method, usual_pseudocount) = replacement.unwrap_or((method, 0.0));
-        reject_inapplicable(method, input_scale, context)?;
-
-        let pseudocount =
-            model.as_ref().map(|model| model.fitted.pseudocount).or(self.pseudocount).unwrap_or(usual_pseudocount);
-        let mut writer = MatrixWriter::create(&self.output, matrix.samples())?;
-        let input = || Input::new(&matrix, input_scale, pseudocount, model.as_ref().map(|model| &model.frame));
-        let (parameters, model_table) = match method {
-            Method::Vsn => vsn::run(&input()?, self.strata.as_deref(), model.as_ref(), context.seed, &mut writer)?,
-            Method::Quantile => quantile::run(&input()?, model.as_ref(), self.save_model.is_some(), &mut writer)?,
-            Method::Median | Method::Log2 => logs::run(&input()?, method == Method::Median, &mut writer)?,
-            Method::Tmm => {
-                let min_samples = self.min_samples.unwrap_or((matrix.samples().len() / 2).clamp(1, 2));
-                tmm::run(
-                    &matrix,
-                    (!self.no_filter).then_some(tmm::Filter { min_count: self.min_count, min_samples }),
-                    &mut writer,
-                )?
-            }
-        };
-        let removed = parameters["features_removed"].as_u64().unwrap_or(0) as usize;
-        tracing::info!(
-            "{} features x {} samples, by {}",
-            matrix.rows() - removed,
-            matrix.samples().len(),
-            method.name()
-        );
-
-        let mut step =
-            context.step(Fitted { method, input_scale, pseudocount, samples: matrix.samples().to_vec(), parameters });
-        step.settings.insert("method".into(), method.name().into());
-        let mut metadata = matrix.metadata.then(Kind::Matrix, step.clone());
+impl Fitted {
+    /// Gives metadata the properties of the normalised matrix.
+    pub fn describe(&self, metadata: &mut Metadata) {
+        let Normalized { method, input_scale, controls, .. } = self.record;
         metadata.scale = Some(Scale::Log2);
-        metadata.normalization = bunhill_contracts::Normalization::of_history(&metadata.history);
-        metadata.libraries = bunhill_contracts::Libraries::of_history(&metadata.history);
-        let mut outputs = vec![writer.finish(&metadata)?];
-        if let (Some(path), Some(table)) = (&self.save_model, model_table) {
-            outputs.push(write_table(path, &table, &matrix.metadata.then(Kind::Model, step))?);
+        metadata.normalization = Some(Normalization { method, input_scale, anchored: controls.is_some() });
+        metadata.libraries.clone_from(&self.libraries);
+    }
+}
+
+/// Normalises a matrix, by the method that suits its scale unless the options name one.
+pub fn normalize(matrix: &Matrix, options: &Options) -> Result<(Matrix, Fitted)> {
+    let mut collector = Collector::like(matrix);
+    let fitted = normalize_into(matrix, options, &mut collector)?;
+    let mut metadata = matrix.metadata.clone();
+    fitted.describe(&mut metadata);
+    Ok((collector.finish(metadata)?, fitted))
+}
+
+/// As [`normalize`], but hands the rows to `sink` as they are computed, so that they are never held whole.
+pub fn normalize_into(matrix: &Matrix, options: &Options, sink: &mut dyn Sink) -> Result<Fitted> {
+    let (fitted, warnings) = Warnings::of(|| run(matrix, options, sink));
+    Ok(Fitted { warnings, ..fitted? })
+}
+
+fn run(matrix: &Matrix, options: &Options, sink: &mut dyn Sink) -> Result<Fitted> {
+    let Choice { mut record, profile } = Choice::of(matrix, options)?;
+    let (mut libraries, mut model) = (None, None);
+    if record.method == Method::Tmm {
+        libraries = Some(tmm::run(matrix, options, &mut record, sink)?);
+    } else {
+        let input = Input::new(matrix, &record, options)?;
+        model = match record.method {
+            Method::Ratio => ratio::run(&input, profile.floor(), &mut record, sink)?,
+            Method::Vsn => vsn::run(&input, &mut record, sink)?,
+            Method::Quantile => quantile::run(&input, sink)?,
+            Method::Logit => logit::run(&input, profile.greatest, &mut record, sink)?,
+            _ => logs::run(&input, &mut record, sink)?,
+        };
+        input.warn_of_lost_values();
+    }
+    let features = matrix.rows() - record.features_removed;
+    tracing::info!("{features} features x {} samples, by {}", matrix.samples().len(), record.method);
+    Ok(Fitted { record, libraries, model: model.filter(|_| options.keep_model), warnings: Vec::new() })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use bunhill_stats::random::{normal, stream};
+    use bunhill_tables::{Block, BlockStore, Kind};
+
+    use super::*;
+
+    #[test]
+    fn removes_loading_and_warns_of_zeros_without_a_process() {
+        let (rows, loading, mut random) = (500, [0.0, 1.0, -0.5], stream(1, 0));
+        let mut block = Block::zeros(rows, loading.len());
+        for (cell, value) in block.values.iter_mut().enumerate() {
+            let level = 20.0 + (cell % rows) as f64 / 50.0;
+            *value = if cell == 7 { 0.0 } else { (level + loading[cell / rows] + 0.1 * normal(&mut random)).exp2() };
         }
-        Ok(commit(outputs)?)
+        let (mut features, mut values) = (Frame::default(), BlockStore::default());
+        features.put_text("feature", (0..rows).map(|row| format!("p{row}")));
+        values.push(block).unwrap();
+        let samples = ["a", "b", "c"].map(String::from).to_vec();
+        let raw =
+            Matrix::from_blocks(Path::new("raw"), Metadata::new(Kind::Matrix), features, samples, values).unwrap();
+
+        let (matrix, fitted) = normalize(&raw, &Options::default()).unwrap();
+        assert_eq!(matrix.metadata.normalization.as_ref().unwrap().method, Method::Ratio);
+        let shifts: Vec<f64> = fitted.record.shifts.iter().map(|shift| shift.unwrap()).collect();
+        assert!((shifts[0] - shifts[1] - 1.0).abs() < 0.02 && (shifts[2] - shifts[0] - 0.5).abs() < 0.02);
+        assert!(matrix.column(0).unwrap()[7].is_nan() && fitted.warnings[0].contains("became missing"));
     }
 }

@@ -1,30 +1,37 @@
 //! Plain logarithms, and logarithms shifted so that every sample has the mean of their medians.
 
+use bunhill_contracts::NormalizationMethod;
+use bunhill_contracts::records::normalize::Normalized;
 use bunhill_stage::Result;
+use bunhill_stage::scale::Sink;
 use bunhill_stats::summary::{mean, median, observed};
-use bunhill_tables::MatrixWriter;
+use bunhill_tables::Frame;
 use rayon::prelude::*;
 
-use crate::{Input, Outcome};
+use crate::input::Input;
 
-pub(crate) fn run(input: &Input, centre: bool, writer: &mut MatrixWriter) -> Result<Outcome> {
-    let samples = input.matrix.samples().len();
-    let mut shifts = vec![0.0; samples];
-    if centre {
-        let median_of = |sample| {
-            let mut values = input.matrix.column(sample)?;
-            input.take_logs(0, &mut values);
-            values.retain(|value| !value.is_nan());
-            Ok(median(&mut values))
-        };
-        let medians = (0..samples).into_par_iter().map(median_of).collect::<Result<Vec<f64>>>()?;
-        let target = mean(&observed(&medians));
-        shifts = medians.iter().map(|median| target - median).collect();
-    }
-    input.write(writer, |sample, start, values| {
+/// Returns the table of a model, which has no rows, since plain logarithms fit nothing.
+pub(crate) fn run(input: &Input, record: &mut Normalized, sink: &mut dyn Sink) -> Result<Option<Frame>> {
+    let shifts = match record.method {
+        NormalizationMethod::Median => median_shifts(input)?,
+        _ => vec![0.0; input.matrix.samples().len()],
+    };
+    sink.append_changed(input.matrix, &|sample, start, values| {
         input.count_lost(input.take_logs(start, values));
         values.iter_mut().for_each(|value| *value += shifts[sample]);
     })?;
-    input.warn_of_lost_values();
-    Ok((serde_json::json!({ "shifts": shifts }), None))
+    record.set_shifts(&shifts);
+    input.table_of(&[]).map(Some)
+}
+
+fn median_shifts(input: &Input) -> Result<Vec<f64>> {
+    let median_of = |sample| {
+        let mut values = input.matrix.column(sample)?;
+        input.take_logs(0, &mut values);
+        values.retain(|value| !value.is_nan());
+        Ok(median(&mut values))
+    };
+    let medians = (0..input.matrix.samples().len()).into_par_iter().map(median_of).collect::<Result<Vec<f64>>>()?;
+    let target = mean(&observed(&medians));
+    Ok(medians.iter().map(|median| target - median).collect())
 }

@@ -1,119 +1,160 @@
-//! The methods, which of them suits a matrix, and which flags suit each.
+//! Which method suits a matrix, and which options suit each method.
 
-use bunhill_stage::scale::{self, Unlogged};
-use bunhill_stage::{Context, ReadFlags, Result, refuse};
+use bunhill_contracts::records::normalize::Normalized;
+use bunhill_contracts::{NormalizationMethod as Method, is_small_panel};
+use bunhill_stage::scale::{self, Examined, Profile};
+use bunhill_stage::{Result, refuse};
 use bunhill_tables::{Matrix, Scale};
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
 
-use crate::tmm;
+use crate::options::{Filtering, Options};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Method {
-    /// Calibrate intensities and stabilise their variance; negative values are fine
-    Vsn,
-    /// Give every sample the same distribution
-    Quantile,
-    /// Give every sample the same median
-    Median,
-    /// Only take logarithms
-    Log2,
-    /// Log counts per million, with library sizes scaled by the trimmed mean of M values
-    Tmm,
+/// One transcript per million is about the least that is measured well.
+const TPM_PSEUDOCOUNT: f64 = 1.0;
+
+/// The method and settings for one matrix.
+pub(crate) struct Choice {
+    /// With nothing fitted yet.
+    pub(crate) record: Normalized,
+    pub(crate) profile: Profile,
 }
 
-impl Method {
-    pub(crate) fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+impl Choice {
+    pub(crate) fn of(matrix: &Matrix, options: &Options) -> Result<Self> {
+        check_not_normalised(matrix)?;
+        if let Some(model) = &options.model {
+            return Self::of_model(matrix, &model.fitted, options);
+        }
+        let asked = options.method.or(options.strata.as_ref().map(|_| Method::Vsn));
+        // With a pseudocount, zeros are kept on either unlogged scale.
+        let fits_options =
+            |scale| options.pseudocount.is_none() || matches!(scale, Scale::Intensity | Scale::Proportion);
+        let Examined { scale, profile } =
+            scale::examine(matrix, |scale| asked.is_none_or(|method| suits(method, scale)) && fits_options(scale))?;
+        let anchors =
+            options.controls.as_ref().map(|controls| controls.iter().filter(|&&is_control| is_control).count());
+        let method = asked.unwrap_or_else(|| default_method(scale, &profile, matrix.rows(), anchors));
+        check_suited(matrix, method, scale, &profile)?;
+        check_options(options, method, scale)?;
+
+        let mut record = Normalized::new(method, scale, matrix.samples().to_vec());
+        record.controls = anchors;
+        record.small_panel = asked.is_none() && method == Method::Log2;
+        let usual_pseudocount = if scale == Scale::Tpm { TPM_PSEUDOCOUNT } else { 0.0 };
+        record.pseudocount = options.pseudocount.unwrap_or(usual_pseudocount);
+        if record.small_panel {
+            tracing::info!(
+                "{} features are too few to assume that most do not respond, so the samples are not shifted; \
+                 --controls names features to normalise by, and --method ratio uses them all",
+                matrix.rows()
+            );
+        }
+        Ok(Self { record, profile })
+    }
+
+    fn of_model(matrix: &Matrix, saved: &Normalized, options: &Options) -> Result<Self> {
+        if options.method.is_some_and(|method| method != saved.method) {
+            refuse!("the model has another method", "leave out --method");
+        }
+        // Format version 1 called TPM an intensity, and gave it a pseudocount.
+        let is_models = |scale| scale == saved.input_scale || scale == Scale::Tpm && saved.pseudocount > 0.0;
+        let mut declared = matrix.with_rows(0..matrix.rows());
+        declared.metadata.scale =
+            scale::guess(matrix)?.is_none().then_some(saved.input_scale).or(matrix.metadata.scale);
+        let Examined { scale, profile } = scale::examine(&declared, is_models)?;
+        if !is_models(scale) {
+            let (found, needed) = (scale::evidence(matrix, scale), saved.input_scale);
+            refuse!(at = matrix.path(), "{found}, but the model was fitted to {needed} values");
+        }
+        check_options(options, saved.method, scale)?;
+        let Normalized { pseudocount, controls, small_panel, floor, percent, .. } = *saved;
+        let record = Normalized::new(saved.method, scale, matrix.samples().to_vec());
+        Ok(Self { record: Normalized { pseudocount, controls, small_panel, floor, percent, ..record }, profile })
     }
 }
 
-/// For intensities, the method and pseudocount that replace vsn where its model of noise does not hold.
-pub(crate) fn instead_of_vsn(matrix: &Matrix, context: &Context) -> Result<Option<(Method, f64)>> {
-    if matrix.metadata.scale.is_some() && context.given("method") {
-        return Ok(None);
+/// `anchors` is the number of controls, if there are any.
+fn default_method(scale: Scale, profile: &Profile, features: usize, anchors: Option<usize>) -> Method {
+    let has_many = !is_small_panel(anchors.unwrap_or(features));
+    match scale {
+        Scale::Counts => Method::Tmm,
+        Scale::Proportion => Method::Logit,
+        // Negative values show that a background was subtracted, and its noise is what vsn models.
+        Scale::Intensity if profile.least < 0.0 && has_many => Method::Vsn,
+        _ if has_many || anchors.is_some() => Method::Ratio,
+        _ => Method::Log2,
     }
-    let (path, is_asked_for) = (matrix.path().display(), context.given("method") || context.given("strata"));
-    Ok(match (scale::unlogged(matrix)?, is_asked_for) {
-        (Unlogged::Ratios, true) => refuse!(
-            "{path}: the features are all at one level, as ratios and scaled abundances are, and vsn would distort their \
-             fold changes",
-            "use --method median or, if they are raw signals, add --scale intensity"
-        ),
-        (Unlogged::Ratios, false) => {
-            tracing::info!(
-                "the features are all at one level, as ratios and scaled abundances are, so vsn does not apply"
-            );
-            Some((Method::Median, 0.0))
-        }
-        (Unlogged::PerMillion, false) if matrix.metadata.scale.is_none() => {
-            tracing::info!(
-                "the values look like TPM, FPKM or CPM, in which zero is a measurement, so they get a pseudocount"
-            );
-            Some((Method::Quantile, 1.0))
-        }
-        _ => None,
-    })
 }
 
-/// The input's scale, if the method suits it and its history.
-pub(crate) fn checked_scale(matrix: &Matrix, method: Method, context: &Context) -> Result<Scale> {
-    let done = |stage| matrix.metadata.step(stage).filter(|step| step.setting("method") != Some("log2"));
-    if let Some(step) = done("batch-unconfound").or(done("normalize")) {
-        let raw = matrix.metadata.history.first().and_then(|first| first.setting("input")).unwrap_or("RAW");
+fn suits(method: Method, scale: Scale) -> bool {
+    match method {
+        Method::Tmm => scale == Scale::Counts,
+        Method::Logit => scale == Scale::Proportion,
+        Method::Vsn => scale == Scale::Intensity,
+        Method::Log2 => matches!(scale, Scale::Intensity | Scale::Tpm),
+        Method::Ratio | Method::Quantile | Method::Median => {
+            matches!(scale, Scale::Intensity | Scale::Tpm | Scale::Log2)
+        }
+    }
+}
+
+fn check_not_normalised(matrix: &Matrix) -> Result<()> {
+    let metadata = &matrix.metadata;
+    let method = metadata.normalization.as_ref().map(|done| done.method).filter(|&method| method != Method::Log2);
+    let done = match (&metadata.adjustment, method) {
+        (Some(_), _) => "batch-unconfound".to_owned(),
+        (None, Some(method)) => format!("normalize ({method})"),
+        (None, None) => return Ok(()),
+    };
+    let raw = metadata.history.first().and_then(|first| first.setting("input"));
+    let raw = raw.map(|path| format!(", {path}")).unwrap_or_default();
+    refuse!(
+        at = matrix.path(),
+        "it has been through {done}, so it is normalised already",
+        "use it as it is, or start again from the raw values{raw}"
+    )
+}
+
+fn check_suited(matrix: &Matrix, method: Method, scale: Scale, profile: &Profile) -> Result<()> {
+    let (is_guess, evidence) = (matrix.metadata.scale.is_none(), scale::evidence(matrix, scale));
+    if method == Method::Log2 && scale == Scale::Log2 {
         refuse!(
             at = matrix.path(),
-            format!(
-                "it has been through {} ({}), so it is normalised already",
-                step.stage,
-                step.setting("method").unwrap_or_default()
-            ),
-            format!(
-                "use it as it is, or start again from the raw values:\n  {}",
-                context.instead("normalize", &["method", "output"], &["--input", raw])
-            )
+            "{evidence} already",
+            "give them to the next stage as they are, or shift the samples with --controls or --method ratio"
         );
     }
-    let (found, is_guess) = (scale::checked(matrix)?, matrix.metadata.scale.is_none());
-    let (needed, better) = match (method, found) {
-        (Method::Tmm, Scale::Counts) | (Method::Quantile | Method::Median, Scale::Log2) => return Ok(found),
-        (Method::Tmm, Scale::Intensity) => (Scale::Counts, "vsn"),
-        (_, Scale::Intensity) => return Ok(found),
-        (_, Scale::Tpm | Scale::Proportion) => return Ok(found),
-        (_, Scale::Counts) => (Scale::Intensity, "tmm"),
-        (Method::Tmm, Scale::Log2) => (Scale::Counts, "median"),
-        (_, Scale::Log2) => (Scale::Intensity, "median"),
-    };
-    // Deep or estimated counts can pass for intensities, and asking for tmm says what they are.
-    if is_guess && (method, found) == (Method::Tmm, Scale::Intensity) && tmm::could_be_counts(matrix)? {
-        return Ok(Scale::Counts);
+    if !suits(method, scale) {
+        let better = default_method(scale, profile, usize::MAX, None);
+        let otherwise = if is_guess { ", or give --scale if they are not" } else { "" };
+        refuse!(
+            at = matrix.path(),
+            "{evidence}, which the method {method} does not suit",
+            "use --method {better}{otherwise}"
+        );
     }
-    let command = context.instead(
-        "normalize",
-        &[&ReadFlags::NAMES[..], &["input", "samples", "output"]].concat(),
-        &["--method", better],
-    );
-    let as_they_are = if found == Scale::Log2 { "Give them to the next stage as they are, or run" } else { "Run" };
-    let otherwise = if is_guess {
-        format!("\nIf their scale is {needed} after all, give --scale {needed}.")
-    } else {
-        String::new()
-    };
-    refuse!(format!(
-        "{}, which the method {} does not suit. {as_they_are}:\n  {command}{otherwise}",
-        scale::evidence(matrix, found),
-        method.name()
-    ))
+    if method == Method::Vsn && is_guess && profile.are_at_one_level() {
+        refuse!(
+            at = matrix.path(),
+            "the features are all at one level, as ratios and scaled abundances are, and vsn would distort their fold \
+             changes",
+            "use --method ratio or --method median or, if they are raw signals, add --scale intensity"
+        );
+    }
+    Ok(())
 }
 
-pub(crate) fn reject_inapplicable(method: Method, scale: Scale, context: &Context) -> Result<()> {
-    let applicable: [(&[&str], bool); 4] = [
-        (&["strata"], method == Method::Vsn),
-        (&["min-count", "min-samples", "no-filter"], method == Method::Tmm),
-        (&["save-model"], matches!(method, Method::Vsn | Method::Quantile)),
-        (&["pseudocount"], method != Method::Vsn && scale == Scale::Intensity),
+fn check_options(options: &Options, method: Method, scale: Scale) -> Result<()> {
+    let filter_flag = if options.filtering == Filtering::Off { "no-filter" } else { "min-count or --min-samples" };
+    let takes_logs = !matches!(method, Method::Vsn | Method::Tmm) && scale != Scale::Log2;
+    let given_and_used = [
+        ("strata", options.strata.is_some(), method == Method::Vsn),
+        (filter_flag, options.filtering != Filtering::Usual, method == Method::Tmm),
+        ("controls", options.controls.is_some(), matches!(method, Method::Ratio | Method::Tmm | Method::Vsn)),
+        ("save-model", options.keep_model, !matches!(method, Method::Median | Method::Tmm)),
+        ("pseudocount", options.pseudocount.is_some(), takes_logs),
     ];
-    let when = format!("with --method {} on {scale} values", method.name());
-    applicable.iter().filter(|(_, applies)| !applies).try_for_each(|(flags, _)| context.reject(flags, &when))
+    match given_and_used.into_iter().find(|&(_, is_given, is_used)| is_given && !is_used) {
+        Some((flag, ..)) => refuse!("--{flag} has no effect with --method {method} on {scale} values", "leave it out"),
+        None => Ok(()),
+    }
 }

@@ -9,15 +9,19 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use bunhill_stage::scale::Sink;
 use bunhill_stage::{Result, refuse};
-use bunhill_tables::{Frame, MatrixWriter, Model, Scratch};
+use bunhill_tables::{Frame, Scratch};
 use rayon::prelude::*;
 
+use crate::input::Input;
 use crate::ranking::{Ranker, UNRANKED, rank_among};
-use crate::{Fitted, Input, Outcome};
 
 /// A distribution belongs to its set of features, so a model needs nearly the same set.
 const LEAST_SHARED: f64 = 0.8;
+/// Samples are ranked together up to about this many values, or one for each thread while that holds under the most.
+const VALUES_AT_ONCE: usize = 1 << 20;
+const MOST_VALUES_AT_ONCE: usize = 1 << 23;
 
 /// Sorted values at a fractional position.
 #[inline]
@@ -32,14 +36,10 @@ fn stretch(from: usize, to: usize) -> (f64, f64) {
     if from > 1 { (0.0, (to - 1) as f64 / (from - 1) as f64) } else { (0.5 * (to - 1) as f64, 0.0) }
 }
 
-pub(crate) fn run(
-    input: &Input,
-    model: Option<&Model<Fitted>>,
-    is_saved: bool,
-    writer: &mut MatrixWriter,
-) -> Result<Outcome> {
-    let (matrix, filled) = (input.matrix, input.filled_rows());
-    let saved = model.map(|model| Saved::new(input, &model.frame, filled.len())).transpose()?;
+/// Returns the table of a model, if one is to be kept.
+pub(crate) fn run(input: &Input, sink: &mut dyn Sink) -> Result<Option<Frame>> {
+    let (matrix, filled, is_saved) = (input.matrix, input.filled_count(), input.options.keep_model);
+    let saved = input.model().map(|model| Saved::new(input, model, filled)).transpose()?;
     let scratch = (!matrix.is_resident()).then(Scratch::new).transpose()?;
     let rank_totals = Mutex::new(vec![[0; 2]; if is_saved { matrix.rows() } else { 0 }]);
     let rank = |ranker: &mut Ranker, sample: usize| {
@@ -57,11 +57,10 @@ pub(crate) fn run(
         }
         Ok((sorted, ranks))
     };
-    let (mut target, mut counts, mut ranks) = (vec![0.0; filled.len()], Vec::new(), Vec::new());
-    let (samples, at_once) = (
-        matrix.samples().len(),
-        ((1 << 20) / matrix.rows()).max(rayon::current_num_threads()).min((1 << 25) / matrix.rows()).max(1),
-    );
+    let (mut target, mut counts, mut ranks) = (vec![0.0; filled], Vec::new(), Vec::new());
+    let samples = matrix.samples().len();
+    let at_once = (VALUES_AT_ONCE / matrix.rows()).max(rayon::current_num_threads());
+    let at_once = at_once.min(MOST_VALUES_AT_ONCE / matrix.rows()).max(1);
     for first in (0..samples).step_by(at_once) {
         let ranked = (first..samples.min(first + at_once))
             .into_par_iter()
@@ -75,21 +74,18 @@ pub(crate) fn run(
         ranks.extend(ranked.into_iter().map(|(_, ranks)| ranks));
         tracing::trace!(done = ranks.len(), total = samples, "samples ranked");
     }
-    input.warn_of_lost_values();
     let contributors = counts.iter().filter(|&&count| count > 0).count() as f64;
     let target = saved.map_or_else(|| target.iter().map(|total| total / contributors).collect(), |saved| saved.target);
 
     let failure = OnceLock::new();
-    writer.write_with(matrix.features(), |sample, start, values| {
+    sink.append(matrix.features(), &|sample, start, values| {
         let mut stored = Vec::new();
         if let Some(scratch) = &scratch {
             stored.resize(values.len(), UNRANKED);
             scratch.read(sample * matrix.rows() + start, &mut stored).unwrap_or_else(|error| drop(failure.set(error)));
         }
-        let (ranks, (first, step)) = (
-            ranks[sample].get(start..).filter(|_| scratch.is_none()).unwrap_or(&stored),
-            stretch(counts[sample], target.len()),
-        );
+        let ranks = if scratch.is_some() { &stored[..] } else { &ranks[sample][start..] };
+        let (first, step) = stretch(counts[sample], target.len());
         for (value, &rank) in values.iter_mut().zip(ranks) {
             *value = if rank == UNRANKED { f64::NAN } else { at(&target, first + 0.5 * step * f64::from(rank)) };
         }
@@ -97,13 +93,14 @@ pub(crate) fn run(
     })?;
     failure.into_inner().map_or(Ok(()), Err)?;
     if !is_saved {
-        return Ok((serde_json::json!({}), None));
+        return Ok(None);
     }
-    let (totals, mut rows) = (rank_totals.into_inner().unwrap_or_else(PoisonError::into_inner), filled);
+    let totals = rank_totals.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut rows: Vec<usize> = input.filled_rows().collect();
     rows.sort_by_key(|&row| totals[row][0] / totals[row][1].max(1));
-    let mut table = Frame::default();
-    table.put("feature", matrix.features().take(&rows).column("feature")?.clone()).put_numbers("quantile", target);
-    Ok((serde_json::json!({}), Some(table)))
+    let mut table = input.table_of(&rows)?;
+    table.put_numbers("quantile", target);
+    Ok(Some(table))
 }
 
 /// A model, as it applies to one matrix.
@@ -115,7 +112,7 @@ struct Saved {
 
 impl Saved {
     fn new(input: &Input, model: &Frame, filled: usize) -> Result<Self> {
-        let (rows, mut places): (Vec<usize>, Vec<usize>) = input.shared_rows(model, LEAST_SHARED)?.into_iter().unzip();
+        let (rows, mut places) = input.shared_rows(model, LEAST_SHARED)?;
         if (rows.len() as f64) < LEAST_SHARED * filled as f64 {
             refuse!(
                 at = input.matrix.path(),

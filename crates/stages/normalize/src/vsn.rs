@@ -7,53 +7,44 @@
 
 mod fit;
 mod newton;
+mod problem;
 mod sums;
 
 use std::f64::consts::LOG2_E;
 
+use bunhill_contracts::columns::FEATURE;
+use bunhill_contracts::records::normalize::{Calibration, Normalized, VsnParameters};
 use bunhill_design::Factor;
-use bunhill_stage::{Error, Result, refuse};
+use bunhill_stage::scale::Sink;
+use bunhill_stage::{Error, Result, refusal, refuse};
 use bunhill_stats::random::subsample;
 use bunhill_stats::simd::arsinh;
-use bunhill_stats::summary::mean;
+use bunhill_stats::summary::{mean, median, observed};
 use bunhill_stats::vectorized;
-use bunhill_tables::{Block, Frame, MatrixWriter, Model};
-use fit::{Calibration, Problem, Reference};
+use bunhill_tables::{Block, Frame};
+use fit::{FEWEST_VALUES, Fit};
+use problem::{Problem, Reference};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::{Fitted, Input, Outcome};
+use crate::input::Input;
 
-const MOST_VALUES: usize = 20_000_000;
-const MOST_ROWS: usize = 200_000;
 /// Above this, the early fits, which only find the rows to trim, take a tenth of the rows.
 const SKETCH_ABOVE_VALUES: usize = 500_000;
-/// Two parameters need about this many values.
-const FEWEST_VALUES: usize = 20;
+/// A saved scale needs this share of its features.
+const LEAST_SHARED: f64 = 0.5;
+/// Keeping less than this share of a fold change is worth a warning.
+const MUCH_FLATTENED: f64 = 0.75;
 
-#[derive(Debug, Serialize, Deserialize)]
-struct Parameters {
-    strata_column: Option<String>,
-    strata: Vec<String>,
-    /// By stratum, then by sample.
-    calibrations: Vec<Vec<Calibration>>,
-    /// What is taken from h / ln 2 in each stratum.
-    output_offsets: Vec<f64>,
-    /// The variance of h within a feature.
-    variance: f64,
-    zeros_are_missing: bool,
-}
-
-pub(crate) fn run(
-    input: &Input,
-    strata_column: Option<&str>,
-    model: Option<&Model<Fitted>>,
-    seed: u64,
-    writer: &mut MatrixWriter,
-) -> Result<Outcome> {
-    let saved = model.map(|model| Parameters::deserialize(&model.fitted.parameters)).transpose();
-    let saved = saved.map_err(|error| Error::Refused(bunhill_contracts::refusal!("the model is damaged: {error}")))?;
-    let strata_column = saved.as_ref().map_or(strata_column, |saved| saved.strata_column.as_deref());
+/// Returns the table of a model, unless one is being applied.
+pub(crate) fn run(input: &Input, record: &mut Normalized, sink: &mut dyn Sink) -> Result<Option<Frame>> {
+    let saved = match &input.options.model {
+        Some(model) => {
+            let damaged = || refusal!("the model lacks vsn's parameters", "make it again with --save-model");
+            Some(model.fitted.vsn.clone().ok_or_else(damaged)?)
+        }
+        None => None,
+    };
+    let strata_column = saved.as_ref().map_or(input.options.strata.as_deref(), |saved| saved.strata_column.as_deref());
     let strata = match strata_column {
         Some(column) => Factor::new(
             column,
@@ -61,12 +52,21 @@ pub(crate) fn run(
         ),
         None => Factor { name: String::new(), levels: vec![String::new()], codes: vec![0; input.matrix.rows()] },
     };
-    let (parameters, table) = match model.zip(saved) {
-        Some((model, saved)) => (apply(input, &strata, &model.frame, saved)?, None),
-        None => estimate(input, &strata, seed).map(|(parameters, table)| (parameters, Some(table)))?,
+    let (parameters, kept_share, table) = match input.model().zip(saved) {
+        Some((model, saved)) => apply(input, &strata, model, saved).map(|(fitted, kept)| (fitted, kept, None))?,
+        None => estimate(input, &strata).map(|(fitted, kept, table)| (fitted, kept, Some(table)))?,
     };
+    let kept = format!(
+        "vsn keeps {:.0}% of a fold change at the median feature, and less at fainter ones",
+        100.0 * kept_share
+    );
+    if kept_share < MUCH_FLATTENED {
+        tracing::warn!("{kept}; --method ratio keeps it all, and loses only values of zero or less");
+    } else {
+        tracing::info!("{kept}");
+    }
 
-    input.write(writer, |sample, start, values| {
+    sink.append_changed(input.matrix, &|sample, start, values| {
         input.blank(start, values);
         let (codes, mut rest) = (&strata.codes[start..][..values.len()], values);
         for run in codes.chunk_by(|a, b| a == b) {
@@ -79,21 +79,27 @@ pub(crate) fn run(
             });
         }
     })?;
-    Ok((serde_json::json!(parameters), table))
+    (record.vsn, record.kept_share) = (Some(parameters), Some(kept_share));
+    Ok(table)
 }
 
-fn estimate(input: &Input, strata: &Factor, seed: u64) -> Result<(Parameters, Frame)> {
-    let (matrix, filled) = (input.matrix, input.filled_rows());
+/// The median over rows of the slope of h against ln x, (sinh h - a) / cosh h, at the row's mean h and its stratum's mean a.
+fn kept_share(calibrations: &[Vec<Calibration>], means: &[f64], strata: &[usize]) -> f64 {
+    let mean_offset =
+        |samples: &Vec<Calibration>| mean(&samples.iter().map(|sample| sample.offset).collect::<Vec<_>>());
+    let offsets: Vec<f64> = calibrations.iter().map(mean_offset).collect();
+    let slopes: Vec<f64> =
+        means.iter().zip(strata).map(|(h, &stratum)| (h.sinh() - offsets[stratum]) / h.cosh()).collect();
+    median(&mut observed(&slopes)).max(0.0)
+}
+
+/// The parameters, the share of a fold change that they keep, and the table of a model.
+fn estimate(input: &Input, strata: &Factor) -> Result<(VsnParameters, f64, Frame)> {
+    let matrix = input.matrix;
     if matrix.samples().len() < 2 {
         refuse!(at = matrix.path(), "vsn needs two samples or a saved --model", "for one, use --method log2");
     }
-    let ids: Vec<&str> = matrix.ids().collect();
-    let chosen = subsample(
-        filled.iter().map(|&row| ids[row]),
-        (MOST_VALUES / matrix.samples().len()).clamp(1000, MOST_ROWS),
-        seed,
-    );
-    let rows: Vec<usize> = chosen.into_iter().map(|position| filled[position]).collect();
+    let (ids, rows) = (matrix.features().text(FEATURE)?, input.fitted_rows()?);
     let mut block = matrix.gather(&rows)?;
 
     // Where nothing is negative, an exact zero is a detection limit and not a measurement.
@@ -116,32 +122,33 @@ fn estimate(input: &Input, strata: &Factor, seed: u64) -> Result<(Parameters, Fr
     let codes: Vec<usize> = rows.iter().map(|&row| strata.codes[row]).collect();
     let sketched =
         if block.values.len() > SKETCH_ABOVE_VALUES { (rows.len() / 10).max(fit::FEWEST_SKETCHED_ROWS) } else { 0 };
-    let sketch = subsample(rows.iter().map(|&row| ids[row]), sketched, seed);
+    let sketch = subsample(rows.iter().map(|&row| ids.value(row)), sketched, input.options.seed);
     let fit = Problem { values: &block.values, strata: &codes, stratum_count: strata.levels.len(), reference: None }
         .solve(&sketch);
-    let fit = fit.map_err(|failure| failure.explain(input, strata, 0))?;
+    let Fit { calibrations, means, variance } = fit.map_err(|failure| failure.explain(input, strata, 0))?;
+    let kept_share = kept_share(&calibrations, &means, &codes);
     let output_offset = |samples: &Vec<Calibration>| {
         1.0 + LOG2_E * mean(&samples.iter().map(|sample| sample.log_gain).collect::<Vec<_>>())
     };
-    let parameters = Parameters {
+    let parameters = VsnParameters {
         strata_column: Some(strata.name.clone()).filter(|name| !name.is_empty()),
         strata: strata.levels.clone(),
-        output_offsets: fit.calibrations.iter().map(output_offset).collect(),
-        calibrations: fit.calibrations,
-        variance: fit.variance,
+        output_offsets: calibrations.iter().map(output_offset).collect(),
+        calibrations,
+        variance,
         zeros_are_missing,
     };
-    let mut table = Frame::default();
-    table.put_text("feature", rows.iter().map(|&row| ids[row])).put_numbers("mean", fit.means);
-    Ok((parameters, table))
+    let mut table = input.table_of(&rows)?;
+    table.put_numbers("mean", means);
+    Ok((parameters, kept_share, table))
 }
 
 /// Calibrates each sample alone against a model's means and variance.
-fn apply(input: &Input, strata: &Factor, table: &Frame, saved: Parameters) -> Result<Parameters> {
+fn apply(input: &Input, strata: &Factor, table: &Frame, saved: VsnParameters) -> Result<(VsnParameters, f64)> {
     if strata.levels != saved.strata {
         refuse!(at = input.matrix.path(), format!("the levels of '{}' differ from the model's", strata.name));
     }
-    let (rows, model_rows): (Vec<usize>, Vec<usize>) = input.shared_rows(table, 0.5)?.into_iter().unzip();
+    let (rows, model_rows) = input.shared_rows(table, LEAST_SHARED)?;
     let means = table.take(&model_rows).numbers("mean")?;
     let codes: Vec<usize> = rows.iter().map(|&row| strata.codes[row]).collect();
     let calibrate = |sample: usize| {
@@ -155,9 +162,10 @@ fn apply(input: &Input, strata: &Factor, table: &Frame, saved: Parameters) -> Re
         Ok(fit.map_err(|failure| failure.explain(input, strata, sample))?.calibrations.concat())
     };
     let by_sample = (0..input.matrix.samples().len()).into_par_iter().map(calibrate).collect::<Result<Vec<_>>>()?;
-    let calibrations =
+    let calibrations: Vec<Vec<Calibration>> =
         (0..strata.levels.len()).map(|stratum| by_sample.iter().map(|sample| sample[stratum]).collect()).collect();
-    Ok(Parameters { calibrations, ..saved })
+    let kept_share = kept_share(&calibrations, &means, &codes);
+    Ok((VsnParameters { calibrations, ..saved }, kept_share))
 }
 
 fn drop_zeros(block: &mut Block) {
@@ -180,10 +188,6 @@ impl fit::Failure {
             }
             Self::NoOptimum => "the values do not fit its model of noise".to_owned(),
         };
-        Error::Refused(bunhill_contracts::refusal!(
-            at = input.matrix.path(),
-            "vsn cannot be fitted: {problem}",
-            "use --method median or quantile"
-        ))
+        Error::Refused(refusal!(at = input.matrix.path(), "vsn cannot be fitted: {problem}", "use --method ratio"))
     }
 }

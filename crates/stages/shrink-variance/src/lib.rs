@@ -1,5 +1,6 @@
 //! Shrinks each feature's variance towards a prior fitted to all of them, and tests the effects.
 
+mod declaration;
 mod gather;
 mod log_odds;
 mod moderate;

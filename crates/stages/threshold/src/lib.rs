@@ -1,5 +1,6 @@
 //! Empirical Bayes thresholding: posterior medians and probabilities, and the calls.
 
+mod declaration;
 mod estimates;
 mod posterior;
 mod prior;

@@ -24,6 +24,12 @@ pub struct Normalized {
     /// Whether the values were only logged, by default, because the features are few.
     #[serde(default)]
     pub small_panel: bool,
+    /// ratio: the value that lower ones had been raised to. Values on it stay there.
+    #[serde(default)]
+    pub floor: Option<f64>,
+    /// logit: whether the proportions were in percent.
+    #[serde(default)]
+    pub percent: bool,
     /// What was added to each sample's logarithms; null for a sample with no values.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shifts: Vec<Option<f64>>,
@@ -61,6 +67,8 @@ impl Normalized {
             model: None,
             controls: None,
             small_panel: false,
+            floor: None,
+            percent: false,
             shifts: Vec::new(),
             features_removed: 0,
             length_scaled: false,
@@ -70,6 +78,11 @@ impl Normalized {
             kept_share: None,
             vsn: None,
         }
+    }
+
+    /// Records each sample's shift, with NaN for none.
+    pub fn set_shifts(&mut self, shifts: &[f64]) {
+        self.shifts = shifts.iter().map(|&shift| Some(shift).filter(|shift| !shift.is_nan())).collect();
     }
 }
 

@@ -3,11 +3,12 @@
 //! Of seven fits, the first takes every row. Each later one cuts the rows into five slices by their mean, and
 //! keeps all of the lowest and the 90% of each other with the least residual variance.
 
+use bunhill_contracts::records::normalize::Calibration;
 use bunhill_stats::summary::{observed, order, quantile};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::newton::{Point, descend};
+use super::problem::Problem;
 use super::sums::Sums;
 
 const FITS: usize = 7;
@@ -15,29 +16,11 @@ const SKETCHED_FITS: usize = 5;
 pub(super) const FEWEST_SKETCHED_ROWS: usize = 300;
 const SLICES: usize = 5;
 const KEPT_SHARE: f64 = 0.9;
-
-/// One sample's a and b in one stratum.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Calibration {
-    pub(super) offset: f64,
-    pub(super) log_gain: f64,
-}
-
-/// A saved model's mean of h for each row, and its variance.
-#[derive(Clone, Copy)]
-pub(super) struct Reference<'a> {
-    pub(super) means: &'a [f64],
-    pub(super) variance: f64,
-}
-
-pub(super) struct Problem<'a> {
-    /// Sample by sample.
-    pub(super) values: &'a [f64],
-    /// Each row's stratum.
-    pub(super) strata: &'a [usize],
-    pub(super) stratum_count: usize,
-    pub(super) reference: Option<Reference<'a>>,
-}
+/// Two parameters need about this many values.
+pub(super) const FEWEST_VALUES: usize = 20;
+/// The step at which a fit stops. The early ones only choose the rows to trim.
+const EARLY_TOLERANCE: f64 = 1e-3;
+const LAST_TOLERANCE: f64 = 1e-4;
 
 pub(super) struct Fit {
     /// By stratum, then by sample.
@@ -53,10 +36,6 @@ pub(super) enum Failure {
 }
 
 impl Problem<'_> {
-    pub(super) fn samples(&self) -> usize {
-        self.values.len() / self.strata.len()
-    }
-
     /// `sketch` is a random subset of the rows, on which the early fits are made if it is large enough.
     pub(super) fn solve(&self, sketch: &[usize]) -> Result<Fit, Failure> {
         let by_stratum = |rows: &mut dyn Iterator<Item = usize>| {
@@ -71,8 +50,8 @@ impl Problem<'_> {
         let mut point =
             Point::new(sums, start.clone(), &start, &kept, self.reference.map_or(0.1, |reference| reference.variance));
         for fit in 1..=FITS {
-            point =
-                descend(sums, point, &start, &kept, if fit == FITS { 1e-4 } else { 1e-3 }).ok_or(Failure::NoOptimum)?;
+            let tolerance = if fit == FITS { LAST_TOLERANCE } else { EARLY_TOLERANCE };
+            point = descend(sums, point, &start, &kept, tolerance).ok_or(Failure::NoOptimum)?;
             if fit == SKETCHED_FITS && sketch.is_some() {
                 sums = &whole;
                 point = Point::new(sums, point.calibrations, &start, &kept, point.variance);
@@ -99,9 +78,8 @@ impl Problem<'_> {
                 .into_iter()
                 .map(|share| quantile(&mut values, share) - low)
                 .find(|&spread| spread > 0.0);
-            let spread = spread
-                .filter(|_| values.len() >= super::FEWEST_VALUES)
-                .ok_or(Failure::TooFewValues { stratum, sample })?;
+            let spread =
+                spread.filter(|_| values.len() >= FEWEST_VALUES).ok_or(Failure::TooFewValues { stratum, sample })?;
             Ok(Calibration { offset: 0.0, log_gain: (2.0 / spread).ln() })
         };
         (0..members.len() * samples).into_par_iter().map(start).collect::<Vec<_>>().into_iter().collect()

@@ -3,7 +3,8 @@
 //! Samples are coupled through the rows' means. That part of the Hessian is taken exactly for steps that
 //! move all samples alike, and dropped for others (a Nyström approximation), so a step is linear in the samples.
 
-use super::fit::Calibration;
+use bunhill_contracts::records::normalize::Calibration;
+
 use super::sums::{Sums, Totals};
 
 /// Without a prior, data with no additive noise let an offset cancel their smallest values.

@@ -3,11 +3,12 @@
 //! A step (da, db) takes Y = a + exp(b) x to exp(db) (Y + da). With u = 1 / sqrt(1 + Y^2) and v = Y u,
 //! h = arsinh Y has the derivatives (u, v), and minus its log Jacobian has (u v, -u^2).
 
+use bunhill_contracts::records::normalize::Calibration;
 use bunhill_stats::simd::ln;
 use bunhill_stats::vectorized;
 use rayon::prelude::*;
 
-use super::fit::{Calibration, Problem};
+use super::problem::Problem;
 
 const WIDTH: usize = 8;
 const TILE: usize = 8 * WIDTH;
