@@ -4,11 +4,15 @@ mod text;
 mod xlsx;
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use arrow_array::StringArray;
 use arrow_schema::DataType;
 use bunhill_tables::{Block, Error, Finished, Frame, Partial, Result};
+
+/// The cells that one thread formats at a time, and the number of such runs that are held at once.
+const RUN_CELLS: usize = 1 << 14;
+const RUNS: usize = 128;
 
 /// One column of a piece.
 enum Column<'a> {
@@ -41,11 +45,12 @@ impl<'a> Piece<'a> {
 
 enum Sink {
     Text(text::Writer),
-    Workbook(Box<xlsx::Writer>),
+    Workbook(xlsx::Writer),
 }
 
 /// Writes pieces that all have the same columns, in the format that the file's extension names.
 pub struct Exporter {
+    path: PathBuf,
     partial: Partial,
     sink: Sink,
 }
@@ -63,6 +68,11 @@ fn format_of(path: &Path) -> Option<(Option<u8>, bool)> {
 }
 
 impl Exporter {
+    /// The most rows that a worksheet holds below its header.
+    pub const WORKSHEET_ROWS: usize = (1 << 20) - 1;
+    /// The most columns that a worksheet holds.
+    pub const WORKSHEET_COLUMNS: usize = 1 << 14;
+
     /// Whether a file's name asks for one of these formats.
     pub fn writes(path: &Path) -> bool {
         format_of(path).is_some()
@@ -75,17 +85,46 @@ impl Exporter {
         let partial = Partial::create(path)?;
         let sink = match separator {
             Some(separator) => Sink::Text(text::Writer::new(partial.handle()?, separator, gzipped)),
-            None => Sink::Workbook(Box::new(xlsx::Writer::new(path))),
+            None => Sink::Workbook(xlsx::Writer::new(partial.handle()?)),
         };
-        Ok(Self { partial, sink })
+        Ok(Self { path: path.to_owned(), partial, sink })
+    }
+
+    /// Whether the file is a workbook, and so can hold several tables.
+    pub fn is_workbook(&self) -> bool {
+        matches!(self.sink, Sink::Workbook(_))
+    }
+
+    /// The nearest names that worksheets can have.
+    pub fn worksheet_names(wanted: &[String]) -> Vec<String> {
+        xlsx::worksheet_names(wanted)
     }
 
     /// Refuses, before any work, a table that the format cannot hold.
     pub fn check_shape(&self, rows: usize, columns: usize) -> Result<()> {
-        match &self.sink {
-            Sink::Text(_) => Ok(()),
-            Sink::Workbook(writer) => writer.check_shape(rows, columns),
+        if self.is_workbook() && (rows > Self::WORKSHEET_ROWS || columns > Self::WORKSHEET_COLUMNS) {
+            let (most_rows, most_columns) = (Self::WORKSHEET_ROWS, Self::WORKSHEET_COLUMNS);
+            let problem = format!(
+                "a worksheet holds {most_rows} rows and {most_columns} columns, and the table has {rows} and {columns}"
+            );
+            return Err(Error::input(&self.path, problem).remedy("export it as .tsv"));
         }
+        Ok(())
+    }
+
+    /// In a workbook, makes what follows a new worksheet of this many rows, with a name from
+    /// [`worksheet_names`](Self::worksheet_names).
+    pub fn begin_worksheet(&mut self, name: &str, rows: usize) {
+        if let Sink::Workbook(writer) = &mut self.sink {
+            writer.begin(name, rows);
+        }
+    }
+
+    /// In a workbook, writes a worksheet of a small table with notes below it, each a heading and its lines.
+    pub fn write_summary(&mut self, name: &str, table: &Frame, notes: &[(&str, Vec<String>)]) -> Result<()> {
+        let Sink::Workbook(writer) = &mut self.sink else { return Ok(()) };
+        writer.begin(name, table.rows() + notes.iter().map(|(_, lines)| 2 + lines.len()).sum::<usize>());
+        writer.write_with_notes(&Piece::of(table)?, notes).map_err(|error| self.partial.failed(error))
     }
 
     /// Appends rows.
@@ -102,16 +141,20 @@ impl Exporter {
     }
 
     fn append(&mut self, piece: &Piece) -> Result<()> {
-        match &mut self.sink {
-            Sink::Text(writer) => writer.write(piece).map_err(|error| self.partial.failed(error)),
-            Sink::Workbook(writer) => writer.write(piece),
+        if let Sink::Workbook(writer) = &self.sink {
+            self.check_shape(writer.rows() + piece.rows, piece.columns.len())?;
         }
+        let written = match &mut self.sink {
+            Sink::Text(writer) => writer.write(piece),
+            Sink::Workbook(writer) => writer.write(piece),
+        };
+        written.map_err(|error| self.partial.failed(error))
     }
 
     /// Completes the file.
     pub fn finish(self) -> Result<Finished> {
         if let Sink::Workbook(writer) = self.sink {
-            writer.save(self.partial.handle()?)?;
+            writer.finish().map_err(|error| self.partial.failed(error))?;
         }
         self.partial.finish()
     }

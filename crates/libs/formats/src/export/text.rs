@@ -9,12 +9,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
 
-use super::{Column, Piece};
+use super::{Column, Piece, RUN_CELLS, RUNS};
 use crate::text::is_formula;
-
-/// The cells that one thread formats at a time, and the number of such runs that are held at once.
-const RUN_CELLS: usize = 1 << 16;
-const RUNS: usize = 32;
 
 pub(super) struct Writer {
     file: File,

@@ -1,113 +1,145 @@
-//! A workbook of one worksheet. Text is stored as text, so that `SEPT2` is no date and `=1+1` no formula.
+//! A workbook, written a worksheet at a time in bounded memory. Every thread formats and compresses rows.
 
-use std::borrow::Cow;
+mod archive;
+mod cells;
+mod parts;
+
+use std::fmt::Write;
 use std::fs::File;
-use std::io::BufWriter;
-use std::path::{Path, PathBuf};
+use std::io;
 
-use arrow_array::Array;
-use bunhill_tables::{Error, Result, contain};
-use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, XlsxError};
+use archive::{Archive, Packed};
+use cells::{Style, is_too_long, letters};
+pub(super) use parts::worksheet_names;
+use parts::{DECLARATION, NAMESPACE};
+use rayon::prelude::*;
 
-use super::{Column, Piece};
+use super::{Column, Piece, RUN_CELLS, RUNS};
 
-const MOST_ROWS: usize = (1 << 20) - 1;
-const MOST_COLUMNS: usize = 1 << 14;
+/// The header row and the column of ids stay in view.
+const FROZEN: &str = "<sheetViews><sheetView workbookViewId=\"0\">\
+    <pane xSplit=\"1\" ySplit=\"1\" topLeftCell=\"B2\" activePane=\"bottomRight\" state=\"frozen\"/>\
+    <selection pane=\"bottomRight\"/></sheetView></sheetViews>";
+/// Only the header row does, where lines of text run across the columns.
+const FROZEN_HEADER: &str = "<sheetViews><sheetView workbookViewId=\"0\">\
+    <pane ySplit=\"1\" topLeftCell=\"A2\" activePane=\"bottomLeft\" state=\"frozen\"/>\
+    <selection pane=\"bottomLeft\"/></sheetView></sheetViews>";
 
 pub(super) struct Writer {
-    path: PathBuf,
-    workbook: Workbook,
-    /// The rows so far, with the header.
-    rows: u32,
-}
-
-/// A cell's text, cut to what Excel holds. Lists of protein ids can be longer.
-fn fitting<'a>(text: &'a str, column: &str, row: u32) -> Cow<'a, str> {
-    const MOST_CHARACTERS: usize = 32_767;
-    if text.len() <= MOST_CHARACTERS || text.chars().count() <= MOST_CHARACTERS {
-        return text.into();
-    }
-    tracing::warn!("row {} of '{column}' is cut to Excel's limit of 32,767 characters; .tsv keeps it whole", row + 1);
-    text.chars().take(MOST_CHARACTERS - 1).chain(['…']).collect()
+    archive: Archive,
+    /// The worksheets that have been started.
+    names: Vec<String>,
+    /// The name of the next worksheet and its rows, if known, until its first piece comes.
+    next: Option<(String, Option<usize>)>,
+    /// The rows of the open worksheet, with its header.
+    rows: usize,
 }
 
 impl Writer {
-    pub(super) fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), workbook: Workbook::new(), rows: 0 }
+    pub(super) fn new(file: File) -> Self {
+        Self { archive: Archive::new(file), names: Vec::new(), next: Some(("Sheet1".into(), None)), rows: 0 }
     }
 
-    pub(super) fn check_shape(&self, rows: usize, columns: usize) -> Result<()> {
-        if rows > MOST_ROWS || columns > MOST_COLUMNS {
-            let message = format!(
-                "a worksheet holds {MOST_ROWS} rows and {MOST_COLUMNS} columns, and the table has {rows} and {columns}; \
-                 export it as .tsv"
-            );
-            return Err(Error::input(&self.path, message));
+    pub(super) fn begin(&mut self, name: &str, rows: usize) {
+        self.next = Some((name.to_owned(), Some(rows)));
+    }
+
+    /// The rows that the open worksheet has below its header.
+    pub(super) fn rows(&self) -> usize {
+        if self.next.is_some() { 0 } else { self.rows - 1 }
+    }
+
+    pub(super) fn write(&mut self, piece: &Piece) -> io::Result<()> {
+        self.start_worksheet(piece, FROZEN)?;
+        self.warn_of_cuts(piece);
+        let (run, first) = ((RUN_CELLS / piece.columns.len().max(1)).max(1), self.rows + 1);
+        let pack = |&start: &usize| {
+            Packed::new(cells::rows(piece, start..piece.rows.min(start + run), first + start).as_bytes())
+        };
+        for starts in (0..piece.rows).step_by(run).collect::<Vec<_>>().chunks(RUNS) {
+            let runs: Vec<Packed> = starts.par_iter().map(pack).collect::<io::Result<_>>()?;
+            runs.iter().try_for_each(|packed| self.archive.append(packed))?;
         }
+        self.rows += piece.rows;
         Ok(())
     }
 
-    pub(super) fn write(&mut self, piece: &Piece) -> Result<()> {
-        self.check_shape(self.rows.saturating_sub(1) as usize + piece.rows, piece.columns.len())?;
-        let written = contain(|| self.write_cells(piece));
-        self.explained(written)
-    }
-
-    pub(super) fn save(mut self, file: File) -> Result<()> {
-        let saved = contain(|| {
-            // A fixed date makes the same table give the same bytes.
-            let properties = DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?);
-            let mut file = BufWriter::new(file);
-            self.workbook.set_properties(&properties).save_to_writer(&mut file)?;
-            Ok(std::io::Write::flush(&mut file)?)
-        });
-        self.explained(saved)
-    }
-
-    /// The library keeps rows in a file under `TMPDIR`, and panics if that cannot be written.
-    fn explained(&self, outcome: Option<std::result::Result<(), XlsxError>>) -> Result<()> {
-        match outcome {
-            Some(Ok(())) => Ok(()),
-            Some(Err(error)) => Err(Error::output(&self.path, error)),
-            None => Err(Error::output(&self.path, "there is no room for it, either there or under TMPDIR")),
-        }
-    }
-
-    fn write_cells(&mut self, piece: &Piece) -> std::result::Result<(), XlsxError> {
-        if self.rows == 0 {
-            let (sheet, bold) = (self.workbook.add_worksheet_with_constant_memory()?, Format::new().set_bold());
-            sheet.set_freeze_panes(1, 1)?;
-            for (name, column) in piece.names.iter().zip(0..) {
-                sheet.set_column_width(column, name.len().clamp(if column == 0 { 18 } else { 11 }, 40) as f64 + 1.0)?;
-                sheet.write_string_with_format(0, column, *name, &bold)?;
+    /// A whole worksheet: a small table, then paragraphs of lines, each under its heading.
+    pub(super) fn write_with_notes(&mut self, piece: &Piece, notes: &[(&str, Vec<String>)]) -> io::Result<()> {
+        self.start_worksheet(piece, FROZEN_HEADER)?;
+        self.write(piece)?;
+        let mut xml = String::new();
+        for (heading, lines) in notes {
+            self.rows += 2;
+            xml += &cells::text_row(&[heading], self.rows, Style::Bold);
+            for line in lines {
+                self.rows += 1;
+                xml += &cells::text_row(&[line], self.rows, Style::Plain);
             }
-            self.rows = 1;
         }
-        // The text format keeps an id as text even after someone edits its cell.
-        let (sheet, text) = (self.workbook.worksheet_from_index(0)?, Format::new().set_num_format("@"));
-        for row in 0..piece.rows {
-            for (cells, column) in piece.columns.iter().zip(0..) {
-                match cells {
-                    Column::Numbers(values) if values[row].is_finite() => {
-                        sheet.write_number(self.rows, column, values[row])
-                    }
-                    Column::Numbers(values) if values[row].is_infinite() => {
-                        sheet.write_string(self.rows, column, if values[row] > 0.0 { "Inf" } else { "-Inf" })
-                    }
-                    Column::Flags(flags) if flags.is_valid(row) => {
-                        sheet.write_boolean(self.rows, column, flags.value(row))
-                    }
-                    Column::Text(cells) if cells.is_valid(row) => sheet.write_string_with_format(
-                        self.rows,
-                        column,
-                        fitting(cells.value(row), piece.names[usize::from(column)], self.rows),
-                        &text,
-                    ),
-                    _ => continue,
-                }?;
-            }
-            self.rows += 1;
-        }
-        Ok(())
+        self.archive.append(&Packed::new(xml.as_bytes())?)
     }
+
+    fn start_worksheet(&mut self, piece: &Piece, view: &str) -> io::Result<()> {
+        let Some((name, rows)) = self.next.take() else { return Ok(()) };
+        self.end_worksheet()?;
+        self.names.push(name);
+        let mut xml = format!("{DECLARATION}<worksheet xmlns=\"{NAMESPACE}\">");
+        if let Some(rows) = rows {
+            let _ = write!(xml, "<dimension ref=\"A1:{}{}\"/>", letters(piece.names.len().max(1) - 1), rows + 1);
+        }
+        xml += view;
+        xml += "<cols>";
+        for ((name, column), number) in piece.names.iter().zip(&piece.columns).zip(1..) {
+            let width = width(name, column);
+            let _ = write!(xml, "<col min=\"{number}\" max=\"{number}\" width=\"{width}\" customWidth=\"1\"/>");
+        }
+        xml += "</cols><sheetData>";
+        xml += &cells::text_row(&piece.names, 1, Style::Bold);
+        self.rows = 1;
+        self.archive.start(&format!("xl/worksheets/sheet{}.xml", self.names.len()), &xml)
+    }
+
+    fn end_worksheet(&mut self) -> io::Result<()> {
+        if self.names.is_empty() { Ok(()) } else { self.archive.append(&Packed::new(b"</sheetData></worksheet>")?) }
+    }
+
+    fn warn_of_cuts(&self, piece: &Piece) {
+        for (name, column) in piece.names.iter().zip(&piece.columns) {
+            let Column::Text(cells) = column else { continue };
+            for (cell, row) in cells.iter().zip(self.rows + 1..) {
+                if cell.is_some_and(is_too_long) {
+                    tracing::warn!(
+                        "row {row} of '{name}' is cut to Excel's limit of 32,767 characters; .tsv keeps it whole"
+                    );
+                }
+            }
+        }
+    }
+
+    pub(super) fn finish(mut self) -> io::Result<()> {
+        self.end_worksheet()?;
+        for (name, text) in parts::members(&self.names) {
+            self.archive.start(name, &text)?;
+        }
+        self.archive.finish()
+    }
+}
+
+/// A column's width in characters: enough for its heading and its first cells, within reason.
+fn width(heading: &str, column: &Column) -> usize {
+    /// Room for six digits with an exponent, as Excel shows a p-value.
+    const NUMBER: usize = 11;
+    const WIDEST: usize = 48;
+    const ROWS_MEASURED: usize = 1000;
+    let cells = match column {
+        Column::Numbers(_) => NUMBER,
+        Column::Flags(_) => "FALSE".len(),
+        Column::Text(cells) => {
+            cells.iter().take(ROWS_MEASURED).flatten().map(|cell| cell.chars().count()).max().unwrap_or(0)
+        }
+    };
+    // Capitals and bold letters are wider than the digit that is the unit.
+    let letters = cells.max(heading.chars().count());
+    (letters + letters / 8 + 2).clamp(10, WIDEST)
 }
