@@ -1,18 +1,20 @@
 //! A model whose shared parameters are known, so that each feature can be fitted alone.
 
-use std::ops::Range;
-
-use bunhill_contracts::records::contrast::Model;
+use bunhill_contracts::records::contrast::{Centred, Model};
 use bunhill_stage::Result;
+use bunhill_stats::detection::Detection;
 use bunhill_stats::linear::{Fits, LinearModel, Weighting};
 use bunhill_stats::summary::mean;
+use bunhill_stats::variance_prior::Shape;
 use bunhill_tables::{Block, Matrix};
 use rayon::prelude::*;
 
+use crate::answers::{Answers, Questions};
 use crate::experiment::Experiment;
-use crate::guards;
-use crate::options::Options;
-use crate::shared::Shared;
+use crate::options::{Absence, Centre, Options};
+use crate::presence::Groups;
+use crate::shared::{Shared, Shift};
+use crate::{centring, guards};
 
 /// An experiment, its matrix, and what its features share.
 #[derive(Debug)]
@@ -24,21 +26,58 @@ pub struct FittedModel<'a> {
     /// What the features share.
     pub shared: Shared,
     options: &'a Options,
-}
-
-/// Some of an experiment's contrasts and tests, by their positions.
-#[derive(Clone, Debug)]
-pub struct Questions {
-    /// Among [`Analysis::contrasts`](bunhill_design::Analysis::contrasts).
-    pub contrasts: Range<usize>,
-    /// Among [`Analysis::tests`](bunhill_design::Analysis::tests).
-    pub tests: Range<usize>,
+    /// Each contrast's two groups, if it has two.
+    groups: Vec<Option<Groups>>,
 }
 
 impl<'a> FittedModel<'a> {
     pub(crate) fn new(matrix: Matrix, experiment: &'a Experiment, options: &'a Options, shared: Shared) -> Self {
         experiment.log(&shared);
-        Self { matrix, experiment, shared, options }
+        let analysis = &experiment.analysis;
+        let groups = |contrast: &bunhill_design::Contrast| {
+            let compared = contrast.compares.as_ref()?;
+            Some(Groups::new(analysis, options, &compared.variable, compared.samples.clone()?))
+        };
+        Self { matrix, experiment, shared, options, groups: analysis.contrasts.iter().map(groups).collect() }
+    }
+
+    /// Whether anything is to be [learned](Self::learn_from) from a subsample.
+    pub(crate) fn needs_subsample(&self) -> bool {
+        self.may_centre() || self.may_test_absence()
+    }
+
+    fn may_centre(&self) -> bool {
+        self.options.centre == Centre::Auto && centring::applies_to(&self.matrix)
+    }
+
+    /// A missing count or proportion is not a low one.
+    fn may_test_absence(&self) -> bool {
+        let is_logit = self.matrix.metadata.normalization.as_ref().is_some_and(|known| known.is_logit());
+        self.options.absence == Absence::Auto && !is_logit && self.shared.weighting.count_offsets().is_none()
+    }
+
+    /// Fits the centres and the chances of detection to these features.
+    pub(crate) fn learn_from(&mut self, features: &Block) {
+        if self.may_centre() {
+            let contrasts = centring::contrasts(self.experiment);
+            let model = self.experiment.model(&self.experiment.analysis.columns, &contrasts, &self.shared);
+            let (fits, ()) = self.fit_units(features, |values| (model.fit(values, &self.shared.weighting), ()));
+            let shape = if self.shared.weighting.voom.is_some() { Shape::Constant } else { Shape::Trend };
+            self.shared.shifts = centring::shifts(self.experiment, &fits, shape);
+        }
+        if self.may_test_absence() && features.values.iter().any(|value| value.is_nan()) {
+            let fit = |groups: &Option<Groups>| Detection::fit(&groups.as_ref()?.sightings(features));
+            self.shared.detection = self.groups.par_iter().map(fit).collect();
+        }
+        for Centred { contrast, shift, unresponsive } in self.centred() {
+            let is_test = self.experiment.analysis.tests.iter().any(|test| test.name == contrast);
+            let place = if is_test { format!("differ by up to {shift:.2}") } else { format!("peak at {shift:+.2}") };
+            tracing::info!(
+                "{contrast}: the {:.0}% of features that do not respond {place} log2 units, so that is taken as no effect; \
+                 --centre none leaves it",
+                100.0 * unresponsive
+            );
+        }
     }
 
     /// Every contrast and test.
@@ -47,13 +86,13 @@ impl<'a> FittedModel<'a> {
         Questions { contrasts: 0..analysis.contrasts.len(), tests: 0..analysis.tests.len() }
     }
 
-    /// Visits consecutive blocks of features with their fits, which are centred and allow for any hidden factors.
-    pub fn stream(&self, questions: &Questions, mut visit: impl FnMut(&Block, Fits) -> Result<()>) -> Result<()> {
+    /// Visits consecutive blocks of features with their answers.
+    pub fn stream(&self, questions: &Questions, mut visit: impl FnMut(&Block, Answers) -> Result<()>) -> Result<()> {
         let (model, nested) = self.models(questions);
         self.stream_with(
             questions,
             |values| (model.fit_with_nested(values, &self.shared.weighting, &nested), ()),
-            |block, fits, ()| visit(block, fits),
+            |block, answers, ()| visit(block, answers),
         )
     }
 
@@ -65,9 +104,9 @@ impl<'a> FittedModel<'a> {
         self.stream_with(
             &questions,
             |values| model.fit_with_residuals(values, &self.shared.weighting),
-            |block, fits, values| {
+            |block, answers, values| {
                 let columns = values.len() / block.rows.max(1);
-                visit(block, fits, Block { start: block.start, rows: block.rows, columns, values })
+                visit(block, answers.fits, Block { start: block.start, rows: block.rows, columns, values })
             },
         )
     }
@@ -76,7 +115,7 @@ impl<'a> FittedModel<'a> {
         &self,
         questions: &Questions,
         fit: impl Fn(&[f64]) -> (Fits, More) + Sync,
-        mut visit: impl FnMut(&Block, Fits, More) -> Result<()>,
+        mut visit: impl FnMut(&Block, Answers, More) -> Result<()>,
     ) -> Result<()> {
         let check = |block: &Block| match block.start {
             0 => guards::check_unadjusted(self.options, &self.matrix, &self.experiment.analysis, block),
@@ -85,19 +124,43 @@ impl<'a> FittedModel<'a> {
         self.matrix.stream_blocks(|block| {
             let (checked, (mut fits, more)) = rayon::join(|| check(block), || self.fit_units(block, &fit));
             checked?;
-            self.adjust(questions, &mut fits);
-            visit(block, fits, more)
+            self.inflate(questions, &mut fits);
+            visit(block, self.with_presence(questions, block, fits), more)
         })
     }
 
-    /// The linear model with these contrasts, and the smaller model of each of these tests.
+    fn with_presence(&self, questions: &Questions, block: &Block, mut fits: Fits) -> Answers {
+        let samples_per_unit = if self.experiment.analysis.pairs.is_some() { 2.0 } else { 1.0 };
+        let is_complete = fits.observed.iter().all(|units| units * samples_per_unit == block.columns as f64);
+        let offsets = self.shared.weighting.count_offsets();
+        let presence = |groups: &Option<Groups>| Some(groups.as_ref()?.presence(block, is_complete, offsets));
+        let presence: Vec<_> = self.groups[questions.contrasts.clone()].iter().map(presence).collect();
+        for (estimates, presence) in fits.estimate.iter_mut().zip(&presence) {
+            presence.iter().flat_map(|presence| &presence.silent).for_each(|&row| estimates[row] = f64::NAN);
+        }
+        Answers { fits, presence }
+    }
+
+    fn shift(&self, question: usize) -> Option<&Shift> {
+        self.shared.shifts.get(question)?.as_ref()
+    }
+
+    /// What is subtracted from each of these contrasts.
+    pub(crate) fn shifts(&self, questions: &Questions) -> Vec<f64> {
+        questions.contrasts.clone().map(|contrast| self.shift(contrast).map_or(0.0, |centre| centre.shift)).collect()
+    }
+
+    /// The linear model with these contrasts, and the smaller model of each of these tests; all are centred.
     pub fn models(&self, questions: &Questions) -> (LinearModel, Vec<LinearModel>) {
         let analysis = &self.experiment.analysis;
         let contrasts = &analysis.contrasts[questions.contrasts.clone()];
         let weights: Vec<Vec<f64>> = contrasts.iter().map(|contrast| contrast.weights.clone()).collect();
-        let tests = analysis.tests[questions.tests.clone()].iter();
-        let nested = tests.map(|test| self.experiment.model(&test.reduced, &[], &self.shared)).collect();
-        (self.experiment.model(&analysis.columns, &weights, &self.shared), nested)
+        let model = self.experiment.model(&analysis.columns, &weights, &self.shared);
+        let nested = |test: usize| {
+            let offsets = self.shift(analysis.contrasts.len() + test).map(|centre| centre.offsets.clone());
+            self.experiment.model(&analysis.tests[test].reduced, &[], &self.shared).with_offsets(offsets.unwrap_or_default())
+        };
+        (model.with_shifts(self.shifts(questions)), questions.tests.clone().map(nested).collect())
     }
 
     fn fit_units<More>(&self, block: &Block, fit: impl Fn(&[f64]) -> (Fits, More)) -> (Fits, More) {
@@ -114,7 +177,7 @@ impl<'a> FittedModel<'a> {
     }
 
     /// Widens the errors of fits to [`models`](Self::models) by what the hidden factors miss.
-    pub fn adjust(&self, questions: &Questions, fits: &mut Fits) {
+    fn inflate(&self, questions: &Questions, fits: &mut Fits) {
         let Some(factors) = &self.shared.latent else { return };
         let analysis = &self.experiment.analysis;
         let (of_contrasts, mut of_tests) = factors.inflation.split_at(analysis.contrasts.len());
@@ -130,6 +193,14 @@ impl<'a> FittedModel<'a> {
         }
     }
 
+    fn centred(&self) -> Vec<Centred> {
+        let describe = |(name, centre): (&str, &Option<Shift>)| {
+            let Shift { shift, unresponsive, .. } = *centre.as_ref()?;
+            Some(Centred { contrast: name.to_owned(), shift, unresponsive })
+        };
+        self.experiment.names().zip(&self.shared.shifts).filter_map(describe).collect()
+    }
+
     /// This model, as a record describes it.
     pub fn describe(&self) -> Model<Shared> {
         let design = &self.experiment.analysis.design;
@@ -140,7 +211,7 @@ impl<'a> FittedModel<'a> {
             coefficients: design.names.clone(),
             comparisons: self.experiment.comparisons.clone(),
             pair_by: self.options.pair_by.clone(),
-            centred: Vec::new(),
+            centred: self.centred(),
             shared: self.shared.clone(),
         }
     }

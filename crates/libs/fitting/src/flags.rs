@@ -29,9 +29,6 @@ pub struct ModelFlags {
     /// The model for counts
     #[arg(long, value_enum, default_value_t)]
     pub counts: CountModel,
-    /// A batch or subject column to leave out on purpose; may be repeated
-    #[arg(long, value_name = "COL")]
-    pub ignore: Vec<String>,
     /// Go ahead although a comparison is confounded with the sheet's `batch` column
     #[arg(long)]
     pub ignore_batch: bool,
@@ -42,14 +39,13 @@ pub struct ModelFlags {
 
 impl ModelFlags {
     /// The long names of these flags, beyond [`DesignFlags::NAMES`].
-    pub const NAMES: [&str; 9] = [
+    pub const NAMES: [&str; 8] = [
         "batch",
         "pair-by",
         "sample-weights",
         "latent",
         "centre",
         "counts",
-        "ignore",
         "ignore-batch",
         "allow-adjusted",
     ];
@@ -66,7 +62,7 @@ impl ModelFlags {
             centre: self.centre,
             counts: self.counts,
             absence: Absence::None,
-            ignore: self.ignore.clone(),
+            ignore: self.design.ignore.clone(),
             ignore_batch: self.ignore_batch,
             allow_adjusted: self.allow_adjusted,
         })

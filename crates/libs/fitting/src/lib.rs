@@ -4,19 +4,28 @@
 //! for each model that passes the guards. Fitting what its features share gives a [`FittedModel`], from which each
 //! feature's estimates and residuals stream in bounded memory.
 
+mod answers;
+mod centring;
+mod count_model;
+mod directions;
+mod errors;
 mod experiment;
 mod fitted;
 mod flags;
 mod guards;
 mod identity;
 mod options;
+mod presence;
 mod shared;
+mod subsample;
 mod study;
 
 pub use experiment::Experiment;
-pub use fitted::{FittedModel, Questions};
+pub use fitted::FittedModel;
+pub use answers::{Answers, Questions};
+pub use presence::{Absent, Presence};
 pub use flags::ModelFlags;
-pub use guards::check_design;
+pub use guards::{check_design, check_samples};
 pub use options::{Absence, Centre, CountModel, Options};
-pub use shared::Shared;
+pub use shared::{Shared, Shift};
 pub use study::Study;

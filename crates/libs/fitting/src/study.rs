@@ -1,14 +1,20 @@
 //! A matrix joined to its sheet, with the models that can be fitted to it.
 
 use bunhill_design::Sheet;
-use bunhill_stage::{Context, Result, join_and_warn, scale};
+use bunhill_stage::{Context, Result, join_and_warn, refuse, scale};
 use bunhill_tables::Matrix;
 
+use crate::answers::Answers;
+use crate::errors::Errors;
+use crate::subsample::{Budget, Subsample, within};
 use crate::experiment::Experiment;
 use crate::fitted::FittedModel;
-use crate::options::Options;
+use crate::options::{Absence, Centre, CountModel, Options};
 use crate::shared::Shared;
 use crate::{guards, identity};
+
+/// For the centres, which are then known to about 3% of a standard error, and the chances of detection.
+const FOR_CENTRES: Budget = Budget { rows: 6000, values: 1_000_000 };
 
 /// A matrix on the log2 scale, and its checked designs.
 #[derive(Debug)]
@@ -19,7 +25,7 @@ pub struct Study<'a> {
     pub experiments: Vec<Experiment>,
     /// What was asked for.
     pub options: &'a Options,
-    library_sizes: Option<Vec<f64>>,
+    has_counts: bool,
     seed: u64,
 }
 
@@ -29,20 +35,24 @@ impl<'a> Study<'a> {
         let join = join_and_warn(sheet, matrix.samples())?;
         let mut matrix = matrix.with_samples(&join.columns);
         scale::require_log2(&mut matrix, context)?;
-        let library_sizes = scale::library_sizes(&matrix)?;
-        let experiments = guards::checked_experiments(options, &join.sheet, &matrix, library_sizes.is_some(), context)?;
-        Ok(Self { matrix, experiments, options, library_sizes, seed: context.seed })
+        let has_counts = scale::library_sizes(&matrix)?.is_some();
+        if !has_counts && options.counts != CountModel::Auto {
+            refuse!(at = matrix.path(), "--counts is for counts that `normalize` has scaled, and these are not", "leave it out");
+        }
+        let experiments = guards::checked_experiments(options, &join.sheet, &matrix, has_counts, context)?;
+        Ok(Self { matrix, experiments, options, has_counts, seed: context.seed })
     }
 
     /// Whether the matrix holds log counts per million.
     pub fn has_counts(&self) -> bool {
-        self.library_sizes.is_some()
+        self.has_counts
     }
 
     /// Whether the features share weights, a correlation or hidden factors, which take long to fit.
     pub fn shares_weights(&self) -> bool {
         let has_blocks = self.experiments.iter().any(Experiment::has_blocks);
-        self.has_counts() || has_blocks || self.options.sample_weights || self.options.latent.is_some()
+        let has_bridge = self.experiments.iter().any(|experiment| experiment.analysis.bridge.is_some());
+        self.has_counts() || has_blocks || has_bridge || self.options.sample_weights || self.options.latent.is_some()
     }
 
     /// A digest that tells this study from another, for a saved model.
@@ -52,16 +62,54 @@ impl<'a> Study<'a> {
 
     /// Fits what the features share under one of the [`experiments`](Self::experiments), and logs it.
     pub fn fit<'b>(&'b self, experiment: &'b Experiment) -> Result<FittedModel<'b>> {
-        let samples = &experiment.analysis.samples;
-        let matrix = self.matrix.with_samples(samples);
-        let sizes = self.library_sizes.as_ref().map(|sizes| samples.iter().map(|&sample| sizes[sample]).collect());
-        let shared = Shared::fit(&matrix, experiment, sizes, self.options, self.seed)?;
-        Ok(FittedModel::new(matrix, experiment, self.options, shared))
+        let (matrix, options, seed) = (self.matrix_of(experiment)?, self.options, self.seed);
+        let library_sizes = scale::library_sizes(&matrix)?;
+        let errors = Errors { matrix: &matrix, experiment, options, library_sizes: library_sizes.as_deref(), seed };
+        let (shared, read) = if self.shares_weights() { errors.fit()? } else { Default::default() };
+        let mut fitted = FittedModel::new(matrix, experiment, options, shared);
+        if fitted.needs_subsample() {
+            let features = within(read.as_ref(), &fitted.matrix, FOR_CENTRES, seed)?;
+            drop(read);
+            fitted.learn_from(&features);
+        }
+        Ok(fitted)
+    }
+
+    /// As [`fit`](Self::fit), and also the answers to all the contrasts if one pass over the matrix gives both. It
+    /// does without weights or tests, since centring then only subtracts from the estimates.
+    pub fn fit_and_answer<'b>(&'b self, experiment: &'b Experiment) -> Result<(FittedModel<'b>, Option<Answers>)> {
+        if self.shares_weights() || !experiment.analysis.tests.is_empty() {
+            return Ok((self.fit(experiment)?, None));
+        }
+        let mut fitted = FittedModel::new(self.matrix_of(experiment)?, experiment, self.options, Shared::default());
+        let mut subsample = Subsample::unread(&fitted.matrix, FOR_CENTRES, self.seed);
+        let (questions, mut answers) = (fitted.questions(), Answers::default());
+        fitted.stream(&questions, |block, more| {
+            subsample.copy_from(block);
+            answers.append(more);
+            Ok(())
+        })?;
+        fitted.learn_from(&subsample.block);
+        answers.fits.shift(&fitted.shifts(&questions));
+        Ok((fitted, Some(answers)))
     }
 
     /// As [`fit`](Self::fit), with what a saved model says that the features share.
-    pub fn apply<'b>(&'b self, experiment: &'b Experiment, shared: Shared) -> Result<FittedModel<'b>> {
-        let matrix = self.matrix.with_samples(&experiment.analysis.samples);
-        Ok(FittedModel::new(matrix, experiment, self.options, shared))
+    pub fn apply<'b>(&'b self, experiment: &'b Experiment, mut shared: Shared) -> Result<FittedModel<'b>> {
+        let other_model = if shared.weighting.glm.is_some() { CountModel::Voom } else { CountModel::Glm };
+        if self.has_counts() && self.options.counts == other_model {
+            refuse!("--counts differs from the saved model's", "leave it out, or save the model again with it");
+        }
+        if self.options.centre == Centre::None {
+            shared.shifts.clear();
+        }
+        if self.options.absence == Absence::None {
+            shared.detection.clear();
+        }
+        Ok(FittedModel::new(self.matrix_of(experiment)?, experiment, self.options, shared))
+    }
+
+    fn matrix_of(&self, experiment: &Experiment) -> Result<Matrix> {
+        Ok(self.matrix.with_samples(&experiment.analysis.samples))
     }
 }

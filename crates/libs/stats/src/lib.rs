@@ -3,7 +3,9 @@
 //! A missing value is NaN. No result depends on the number of threads.
 
 pub mod adjustment;
+pub mod centre;
 pub mod chains;
+pub mod detection;
 pub mod distributions;
 pub mod fdr;
 pub mod folds;

@@ -10,6 +10,8 @@
 
 mod correlation;
 mod fits;
+mod fitter;
+pub mod glm;
 mod model;
 mod sample_weights;
 mod solver;
@@ -18,93 +20,73 @@ pub mod voom;
 mod weighting;
 
 pub use fits::Fits;
+use fitter::Fitter;
 pub use model::LinearModel;
 use solver::Solver;
 use tile::{Lanes, Tile, lanes, map_tiles, unzip};
 pub use weighting::Weighting;
 
-/// One thread's means of giving a tile its weights and fitting it.
-struct Fitter<'a> {
-    weighting: &'a Weighting,
-    /// Voom needs a fit without its own weights first.
-    preliminary: Solver<'a>,
-    solver: Solver<'a>,
-}
-
-impl<'a> Fitter<'a> {
-    fn new(model: &'a LinearModel, weighting: &'a Weighting) -> Self {
-        let solver = || Solver::new(model, weighting.correlation);
-        Self { weighting, preliminary: solver(), solver: solver() }
-    }
-
-    fn weigh(&mut self, tile: &mut Tile) {
-        if let Some(voom) = &self.weighting.voom {
-            self.preliminary.solve(tile);
-            tile.reweigh(&self.preliminary, voom.table());
-        }
-    }
+/// What a fit gives beyond the estimates.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Estimates,
+    Tests,
+    TestsAndResiduals,
 }
 
 impl LinearModel {
-    /// Fits every feature.
+    /// Fits every feature. Under the count model, the unscaled variances are Wald's.
     pub fn fit(&self, values: &[f64], weighting: &Weighting) -> Fits {
-        self.fit_with_nested(values, weighting, &[])
+        self.fit_tiles(values, weighting, &[], Extent::Estimates).0
     }
 
-    /// Fits every feature, and under the same weights each of some smaller models.
+    /// Fits every feature, and under the same weights each of some smaller models. Under the count model, a
+    /// contrast's unscaled variance is such that its squared estimate over that is the drop in deviance.
     pub fn fit_with_nested(&self, values: &[f64], weighting: &Weighting, nested: &[Self]) -> Fits {
-        self.fit_tiles(values, weighting, nested, false).0
+        self.fit_tiles(values, weighting, nested, Extent::Tests).0
     }
 
     /// Fits every feature, and gives its whitened residuals, whose sum of squares is `rss`. They are stored as the
     /// values are, with one more column for each random column of the model. A missing value's is zero.
     pub fn fit_with_residuals(&self, values: &[f64], weighting: &Weighting) -> (Fits, Vec<f64>) {
-        self.fit_tiles(values, weighting, &[], true)
+        self.fit_tiles(values, weighting, &[], Extent::TestsAndResiduals)
     }
 
-    fn fit_tiles(
-        &self,
-        values: &[f64],
-        weighting: &Weighting,
-        nested: &[Self],
-        with_residuals: bool,
-    ) -> (Fits, Vec<f64>) {
+    fn fit_tiles(&self, values: &[f64], weighting: &Weighting, nested: &[Self], extent: Extent) -> (Fits, Vec<f64>) {
+        let has_nulls = weighting.glm.is_some() && extent != Extent::Estimates;
+        let contrasts = (0..self.contrasts.len()).filter(|_| has_nulls);
+        let without_contrasts: Vec<Self> = contrasts.map(|contrast| self.without_contrast(contrast)).collect();
         let start = || {
-            (
-                Fitter::new(self, weighting),
-                nested.iter().map(|model| Solver::new(model, weighting.correlation)).collect::<Vec<_>>(),
-            )
+            let nulls = without_contrasts.iter().chain(nested).filter(|_| has_nulls).map(Solver::independent);
+            let nested = nested.iter().map(|model| Solver::new(model, weighting.correlation));
+            (Fitter::new(self, weighting), nested.collect::<Vec<_>>(), nulls.collect::<Vec<_>>())
         };
-        let tiles = map_tiles(values, self, weighting, start, |(fitter, nested), tile| {
-            let constant = weighting.voom.as_ref().map_or(tile.constant, |voom| {
-                let level = voom.level_of_zero_counts();
-                lanes(|lane| f64::from(tile.constant[lane] > 0.0 || tile.mean[lane] <= level))
-            });
-            fitter.weigh(tile);
-            let solver = &mut fitter.solver;
-            solver.solve(tile);
-            let (rss, df) = (solver.rss(tile), solver.df(tile));
-            let mut results: Vec<Lanes> = vec![rss, df, tile.observed, tile.mean, constant];
-            results.extend((0..self.contrasts.len()).flat_map(|contrast| solver.contrast(contrast)));
-            for smaller in nested {
-                smaller.solve(tile);
-                let (more_rss, more_df) = (smaller.rss(tile), smaller.df(tile));
-                results.extend([
-                    lanes(|lane| (more_rss[lane] - rss[lane]).max(0.0)),
-                    lanes(|lane| more_df[lane] - df[lane]),
-                ]);
+        let silent = weighting.level_of_zero_counts();
+        let tiles = map_tiles(values, self, weighting, start, |(fitter, nested, nulls), tile| {
+            let constant = lanes(|lane| f64::from(tile.constant[lane] > 0.0 || tile.mean[lane] <= silent));
+            let mut fits = fitter.fit(tile, nested);
+            let squares = fits.rss;
+            fitter.use_deviances(tile, nulls, &mut fits);
+            let mut residuals = Vec::new();
+            if extent == Extent::TestsAndResiduals {
+                let scale = lanes(|lane| if squares[lane] > 0.0 { (fits.rss[lane] / squares[lane]).sqrt() } else { 0.0 });
+                residuals = fitter.solver.whitened_residuals(tile, &scale);
             }
-            (results, if with_residuals { solver.whitened_residuals(tile) } else { Vec::new() })
+            let mut results: Vec<Lanes> = vec![fits.rss, fits.df, tile.observed, fits.mean, constant];
+            results.extend(fits.contrasts.into_iter().chain(fits.nested).flatten());
+            (results, residuals)
         });
         let (tiles, residuals): (Vec<_>, Vec<_>) = tiles.into_iter().unzip();
-        let mut results = unzip(&tiles, values.len() / self.samples()).into_iter();
+        let rows = values.len() / self.samples();
+        let mut results = unzip(&tiles, rows).into_iter();
         let mut next = || results.next().unwrap_or_default();
         let (rss, df, observed, mean, constant) = (next(), next(), next(), next(), next());
         let (estimate, unscaled_variance) = self.contrasts.iter().map(|_| (next(), next())).unzip();
-        let (constant, nested) =
-            (constant.iter().map(|&flag| flag > 0.0).collect(), nested.iter().map(|_| [next(), next()]).collect());
-        let residuals = tile::unzip_flat(&residuals, values.len() / self.samples());
-        (Fits { estimate, unscaled_variance, rss, df, observed, mean, constant, nested }, residuals)
+        let nested = nested.iter().map(|_| [next(), next()]).collect();
+        let constant = constant.iter().map(|&flag| flag > 0.0).collect();
+        let mut fits = Fits { estimate, unscaled_variance, rss, df, observed, mean, constant, nested };
+        fits.shift(&self.shifts);
+        (fits, tile::unzip_flat(&residuals, rows))
     }
 
     /// Each value's weight; stored as the values are.
@@ -178,7 +160,7 @@ mod tests {
         for correlation in [0.0, 0.4] {
             let model =
                 LinearModel::new(&columns, std::slice::from_ref(&contrast), (correlation > 0.0).then_some(&blocks));
-            let fits = model.fit(&values, &Weighting { samples: Some(weights.clone()), voom: None, correlation });
+            let fits = model.fit(&values, &Weighting { samples: Some(weights.clone()), correlation, ..Weighting::default() });
             let shared =
                 |i: usize, j: usize| if i == j { 1.0 } else { correlation * f64::from(blocks[i] == blocks[j]) };
             for row in 0..rows {

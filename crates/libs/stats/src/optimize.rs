@@ -77,6 +77,40 @@ pub fn parabola_vertex(a: (f64, f64), b: (f64, f64), c: (f64, f64)) -> f64 {
     a.0 - 0.5 * ((a.0 - b.0) * first - (a.0 - c.0) * second) / (first - second)
 }
 
+/// Where a smooth function of a few variables, each on a scale of about 1, is least, and its value there
+/// (Nelder and Mead 1965).
+pub fn simplex<const N: usize>(function: impl Fn([f64; N]) -> f64, start: [f64; N]) -> ([f64; N], f64) {
+    const MOST_STEPS: usize = 2000;
+    /// It stops when the corners' values are this close.
+    const TOLERANCE: f64 = 1e-7;
+    let at = |place: [f64; N]| (place, Some(function(place)).filter(|value| !value.is_nan()).unwrap_or(f64::INFINITY));
+    let along = |from: [f64; N], to: [f64; N], share: f64| at(std::array::from_fn(|i| from[i] + share * (to[i] - from[i])));
+    let corner = |moved: usize| at(std::array::from_fn(|i| start[i] + f64::from(i == moved)));
+    let mut corners: Vec<([f64; N], f64)> = (0..=N).map(corner).collect();
+    for _ in 0..MOST_STEPS {
+        corners.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let (best, worst) = (corners[0], corners[N]);
+        if worst.1 - best.1 < TOLERANCE {
+            break;
+        }
+        let middle = std::array::from_fn(|i| corners[..N].iter().map(|corner| corner.0[i]).sum::<f64>() / N as f64);
+        let reflected = along(middle, worst.0, -1.0);
+        if reflected.1 < best.1 {
+            let expanded = along(middle, worst.0, -2.0);
+            corners[N] = if expanded.1 < reflected.1 { expanded } else { reflected };
+        } else if reflected.1 < corners[N - 1].1 {
+            corners[N] = reflected;
+        } else {
+            corners[N] = along(middle, worst.0, if reflected.1 < worst.1 { -0.5 } else { 0.5 });
+            if corners[N].1 >= worst.1.min(reflected.1) {
+                corners[N] = worst;
+                corners[1..].iter_mut().for_each(|corner| *corner = along(best.0, corner.0, 0.5));
+            }
+        }
+    }
+    corners.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((start, f64::NAN))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

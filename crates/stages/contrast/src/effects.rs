@@ -1,43 +1,36 @@
-//! Fits every feature, and gives one run of rows for each contrast and test.
+//! Fits every feature, and gives one run of rows for each contrast and test, in bounded memory.
 
-use std::f64::consts::LN_10;
-
-use bunhill_contracts::columns;
-use bunhill_contracts::records::contrast::{DF_RESIDUAL, N_OBS, SIGMA, STDEV_UNSCALED, status};
-use bunhill_fitting::{FittedModel, Questions};
+use bunhill_fitting::{Answers, FittedModel, Questions, Study};
 use bunhill_stage::Result;
-use bunhill_stats::linear::Fits;
 use bunhill_tables::Frame;
 
-/// The most estimates that are held at once. More contrasts take another pass over the matrix.
-const MOST_ESTIMATES: usize = 12_000_000;
+use crate::rows::{Layout, Rows};
+
+/// The most numbers that are held at once: 200 MB. More questions take another pass over the matrix.
+const MOST_NUMBERS: usize = 25_000_000;
+/// The numbers that a feature has in any case, and for each question.
+const NUMBERS: [usize; 2] = [4, 3];
+/// The most rows that are made into a frame at once: one row group.
+const RUN_ROWS: usize = 1 << 17;
 
 /// Where the rows go, in order.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Frame) -> Result<()>;
 
-/// The columns that only some tables have.
-#[derive(Clone, Copy)]
-pub(crate) struct Layout {
-    pub(crate) with_tests: bool,
+/// The number of questions whose answers can be held for so many features. It can be zero.
+fn affordable(rows: usize) -> usize {
+    (MOST_NUMBERS / rows.max(1)).saturating_sub(NUMBERS[0]) / NUMBERS[1]
 }
 
-pub(crate) fn write(fitted: &FittedModel, layout: Layout, sink: Sink) -> Result<()> {
-    for questions in passes(fitted, fitted.matrix.rows()) {
-        let mut fits = Fits::default();
-        fitted.stream(&questions, |_, more| {
-            fits.append(more);
-            Ok(())
-        })?;
-        layout.write(fitted, &questions, fitted.matrix.features(), &fits, sink)?;
-    }
-    Ok(())
+/// Whether all the answers can be held at once.
+pub(crate) fn takes_one_pass(study: &Study) -> bool {
+    let questions: usize = study.experiments.iter().map(|experiment| experiment.names().count()).sum();
+    questions + 2 * (study.experiments.len() - 1) <= affordable(study.matrix.rows())
 }
 
 /// The questions of each pass over a matrix.
 pub(crate) fn passes(fitted: &FittedModel, rows: usize) -> impl Iterator<Item = Questions> {
     let Questions { contrasts, tests } = fitted.questions();
-    let (contrasts, all) = (contrasts.len(), contrasts.len() + tests.len());
-    let at_once = (MOST_ESTIMATES / rows.max(1)).max(1);
+    let (contrasts, all, at_once) = (contrasts.len(), contrasts.len() + tests.len(), affordable(rows).max(1));
     (0..all).step_by(at_once).map(move |first| {
         let end = all.min(first + at_once);
         Questions {
@@ -47,79 +40,52 @@ pub(crate) fn passes(fitted: &FittedModel, rows: usize) -> impl Iterator<Item = 
     })
 }
 
-impl Layout {
-    pub(crate) fn write(
-        self,
-        fitted: &FittedModel,
-        questions: &Questions,
-        features: &Frame,
-        fits: &Fits,
-        sink: Sink,
-    ) -> Result<()> {
-        let (analysis, nothing) = (&fitted.experiment.analysis, vec![f64::NAN; features.rows()]);
-        for (index, contrast) in analysis.contrasts[questions.contrasts.clone()].iter().enumerate() {
-            let variances = fits.unscaled_variance.get(index).into_iter().flatten();
-            let unscaled: Vec<f64> = variances.map(|variance| variance.sqrt()).collect();
-            let estimate = fits.estimate.get(index).unwrap_or(&nothing);
-            sink(self.rows(&contrast.name, features, fits, [estimate, &unscaled, &nothing, &nothing])?)?;
-        }
-        for (index, test) in analysis.tests[questions.tests.clone()].iter().enumerate() {
-            let [squares, df] = fits.nested.get(index).map_or([&nothing; 2], <[_; 2]>::each_ref);
-            let mean_square: Vec<f64> =
-                squares.iter().zip(df).map(|(squares, &df)| if df > 0.0 { squares / df } else { f64::NAN }).collect();
-            sink(self.rows(&test.name, features, fits, [&nothing, &nothing, &mean_square, df])?)?;
-        }
-        Ok(())
+/// Writes the answers to all of a model's questions, and first finds them unless they are `known`.
+pub(crate) fn write(fitted: &FittedModel, known: Option<Answers>, layout: Layout, sink: Sink) -> Result<()> {
+    let features = fitted.matrix.features();
+    if let Some(answers) = known {
+        return write_answers(fitted, &fitted.questions(), features, &answers, layout, sink);
     }
+    for questions in passes(fitted, features.rows()) {
+        // The rows of a lone question need not wait for the last feature.
+        let is_alone = questions.contrasts.len() + questions.tests.len() == 1;
+        let (mut held, mut first, mut rows) = (Answers::default(), 0, Rows::of(fitted, &questions, layout));
+        fitted.stream(&questions, |block, more| {
+            held.append(more);
+            if is_alone && held.rows() >= RUN_ROWS && block.range().end < features.rows() {
+                let run = features.slice(first..block.range().end);
+                write_runs(&mut rows[0], &run, &std::mem::take(&mut held), sink)?;
+                first = block.range().end;
+            }
+            Ok(())
+        })?;
+        finish(rows, &features.slice(first..features.rows()), &held, sink)?;
+    }
+    Ok(())
+}
 
-    fn rows(
-        self,
-        name: &str,
-        features: &Frame,
-        fits: &Fits,
-        [estimate, unscaled, mean_square, df_numerator]: [&[f64]; 4],
-    ) -> Result<Frame> {
-        let status = |row: usize| match () {
-            _ if fits.mean[row].is_nan() => status::ALL_MISSING,
-            _ if fits.constant[row] => status::CONSTANT,
-            _ if estimate[row].is_nan() && mean_square[row].is_nan() => status::NOT_ESTIMABLE,
-            _ => status::OK,
-        };
-        let (statuses, variances): (Vec<&str>, _) = ((0..features.rows()).map(status).collect(), fits.variances());
-        let if_ok = |value: &dyn Fn(usize) -> f64| {
-            (0..statuses.len())
-                .map(|row| if statuses[row] == status::OK { value(row) } else { f64::NAN })
-                .collect::<Vec<_>>()
-        };
-        let failures = statuses.iter().filter(|&&status| status != status::OK).count();
-        if failures > 0 {
-            tracing::info!("{name}: {failures} of {} features have no estimate; `status` says why", statuses.len());
-        }
-        let mut frame = Frame::default();
-        frame
-            .put(columns::FEATURE, features.column(columns::FEATURE)?.clone())
-            .put_text(columns::CONTRAST, std::iter::repeat_n(name, statuses.len()))
-            .put_numbers(columns::ESTIMATE, if_ok(&|row| estimate[row]))
-            .put_numbers(STDEV_UNSCALED, if_ok(&|row| unscaled[row]))
-            .put_numbers(SIGMA, variances.iter().map(|variance| variance.sqrt()))
-            .put_numbers(DF_RESIDUAL, fits.df.iter().copied())
-            .put_numbers(columns::ABUNDANCE, fits.mean.iter().copied())
-            .put_integers(N_OBS, fits.observed.iter().map(|&count| count as i64))
-            .put_text(columns::STATUS, &statuses);
-        if self.with_tests {
-            let f = if_ok(&|row| mean_square[row] / variances[row]);
-            // Schwarz's approximation: half the fall in the Bayesian information criterion.
-            let bayes_factor = |row: usize| {
-                let (count, added) = (fits.observed[row], df_numerator[row]);
-                0.5 * (count * (f[row] * added / fits.df[row]).ln_1p() - added * count.ln()) / LN_10
-            };
-            frame
-                .put_numbers(columns::F, f.iter().copied())
-                .put_numbers(columns::DF_NUMERATOR, if_ok(&|row| df_numerator[row]))
-                .put_numbers(columns::MEAN_SQUARE, if_ok(&|row| mean_square[row]))
-                .put_numbers(columns::LOG10_BAYES_FACTOR, if_ok(&bayes_factor));
-        }
-        frame.annotate(features);
-        Ok(frame)
+/// Writes these answers, which are of all the features.
+pub(crate) fn write_answers(
+    fitted: &FittedModel,
+    questions: &Questions,
+    features: &Frame,
+    answers: &Answers,
+    layout: Layout,
+    sink: Sink,
+) -> Result<()> {
+    finish(Rows::of(fitted, questions, layout), features, answers, sink)
+}
+
+fn finish(questions: Vec<Rows>, features: &Frame, answers: &Answers, sink: Sink) -> Result<()> {
+    for mut rows in questions {
+        write_runs(&mut rows, features, answers, sink)?;
+        rows.log();
     }
+    Ok(())
+}
+
+/// A shard without features still gives a frame, for its columns.
+fn write_runs(rows: &mut Rows, features: &Frame, answers: &Answers, sink: Sink) -> Result<()> {
+    let mut starts = (0..features.rows().max(1)).step_by(RUN_ROWS);
+    starts.try_for_each(|start| sink(rows.frame(features, answers, start..features.rows().min(start + RUN_ROWS))?))
 }

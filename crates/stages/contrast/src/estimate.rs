@@ -6,7 +6,8 @@ use bunhill_fitting::{Options, Shared, Study};
 use bunhill_stage::{Context, Result, Warnings};
 use bunhill_tables::{Frame, Matrix};
 
-use crate::effects::{self, Layout, Sink};
+use crate::effects::{self, Sink};
+use crate::rows::Layout;
 use crate::spots;
 
 /// The result of [`estimate`].
@@ -47,26 +48,39 @@ pub(crate) struct Job {
 impl Job {
     /// Without a sink, it fits only what the features share.
     pub(crate) fn run(self, study: &Study, mut sink: Option<Sink>) -> Result<Contrasted<Shared>> {
-        let with_tests = study.experiments.iter().any(|experiment| !experiment.analysis.tests.is_empty());
-        let layout = Layout { with_tests };
-        let (mut saved, mut models, mut spots) = (self.saved.into_iter(), Vec::new(), None);
+        let (mut saved, mut models) = (self.saved.into_iter(), Vec::new());
+        let may_hold = sink.is_some() && self.shard.is_none() && !self.spots && effects::takes_one_pass(study);
         for experiment in &study.experiments {
-            let mut fitted = match saved.next() {
-                Some(shared) => study.apply(experiment, shared)?,
-                None => study.fit(experiment)?,
+            let (mut fitted, answers) = match saved.next() {
+                Some(shared) => (study.apply(experiment, shared)?, None),
+                None if may_hold => study.fit_and_answer(experiment)?,
+                None => (study.fit(experiment)?, None),
             };
-            if let Some(shard) = self.shard {
-                fitted.matrix = fitted.matrix.with_rows(shard.rows(fitted.matrix.rows()));
+            // Only one model's values are held at a time.
+            if study.experiments.len() > 1 || self.shard.is_some() {
+                let rows = fitted.matrix.rows();
+                fitted.matrix = fitted.matrix.with_rows(self.shard.map_or(0..rows, |shard| shard.rows(rows)));
             }
+            models.push((fitted, answers));
+        }
+        let described: Vec<_> = models.iter().map(|(fitted, _)| fitted.describe()).collect();
+        let (layout, mut spots) = (Layout::of(models.iter().map(|(fitted, _)| fitted)), None);
+        for (fitted, answers) in models {
             match &mut sink {
                 Some(sink) if self.spots => spots = spots.or(Some(spots::write(&fitted, layout, sink)?)),
-                Some(sink) => effects::write(&fitted, layout, sink)?,
+                Some(sink) => effects::write(&fitted, answers, layout, sink)?,
                 None => {}
             }
-            models.push(fitted.describe());
         }
-        let voom = study.has_counts();
-        let (batch, ignored) = (study.options.batch.clone(), study.options.ignore.clone());
-        Ok(Contrasted { analysis: String::new(), shard: self.shard, voom, glm: false, batch, ignored, models, spots })
+        Ok(Contrasted {
+            analysis: String::new(),
+            shard: self.shard,
+            voom: described.iter().any(|model| model.shared.weighting.voom.is_some()),
+            glm: described.iter().any(|model| model.shared.weighting.glm.is_some()),
+            batch: study.options.batch.clone(),
+            ignored: study.options.ignore.clone(),
+            models: described,
+            spots,
+        })
     }
 }

@@ -3,13 +3,14 @@
 mod declaration;
 mod effects;
 mod estimate;
+mod rows;
 mod spots;
 
 use std::path::PathBuf;
 
 use bunhill_contracts::records::contrast::{Contrasted, Shard};
 use bunhill_design::Sheet;
-use bunhill_fitting::{ModelFlags, Options, Shared, Study};
+use bunhill_fitting::{Absence, ModelFlags, Options, Shared, Study};
 use bunhill_stage::{Context, DesignFlags, Output, ReadFlags, Result, Stage, read_sheet, refuse};
 use bunhill_tables::{Frame, Kind, Model, TableWriter, commit, write_table};
 use estimate::Job;
@@ -41,6 +42,9 @@ pub struct Args {
     /// Test a whole term of the formula, with F and a Bayes factor; may be repeated
     #[arg(long, value_name = "TERM")]
     test: Vec<String>,
+    /// What to do with a feature that one group lacks
+    #[arg(long, value_enum, default_value_t)]
+    absence: Absence,
     /// Treat rows that share an id as replicate spots
     #[arg(long, conflicts_with_all = ["sample_weights", "latent", "model", "save_model"])]
     spots: bool,
@@ -90,8 +94,14 @@ impl Args {
         bunhill_fitting::check_design(&self.options()?, sheet)
     }
 
+    /// Checks only that the models can be built from this sheet's samples, and have replicates.
+    pub fn check_samples(&self, sheet: &Sheet) -> Result<()> {
+        bunhill_fitting::check_samples(&self.options()?, sheet)
+    }
+
     fn options(&self) -> Result<Options> {
-        let options = self.flags.options(&self.test)?;
+        let absence = if self.spots { Absence::None } else { self.absence };
+        let options = Options { absence, ..self.flags.options(&self.test)? };
         let block = options.requests.iter().find_map(|request| request.formula.block.as_ref());
         if let Some(name) = block.filter(|_| self.spots) {
             refuse!("--spots cannot be combined with (1|{name})", "use --pair-by {name}, or average the spots first");
@@ -101,7 +111,7 @@ impl Args {
 
     /// What each model's features share, if `--model` gives it. A shard that needs it cannot do without.
     fn saved(&self, study: &Study, analysis: &str, context: &Context) -> Result<Vec<Shared>> {
-        let flags = [&DesignFlags::NAMES[..], &ModelFlags::NAMES, &ReadFlags::NAMES, &["input", "samples", "test"]];
+        let flags = [&DesignFlags::NAMES[..], &ModelFlags::NAMES, &ReadFlags::NAMES, &["input", "samples", "test", "absence"]];
         let command = context.instead("contrast", &flags.concat(), &["--save-model", "model.parquet"]);
         let Some(path) = &self.model else {
             if self.shard.is_some() && study.shares_weights() {

@@ -8,13 +8,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use bunhill_contracts::records::contrast::SpotVariances;
-use bunhill_fitting::{FittedModel, Questions};
+use bunhill_fitting::{Answers, FittedModel, Questions};
 use bunhill_stage::{Result, refuse};
 use bunhill_stats::linear::{Fits, LinearModel, Weighting};
 use bunhill_tables::Matrix;
 use rayon::prelude::*;
 
-use crate::effects::{Layout, Sink, passes};
+use crate::effects::{Sink, passes, write_answers};
+use crate::rows::Layout;
 
 const MOST_MEANS: usize = 20_000_000;
 const CHIPS_AT_ONCE: usize = 8;
@@ -86,9 +87,8 @@ pub(crate) fn write(fitted: &FittedModel, layout: Layout, sink: Sink) -> Result<
         .put_numbers("within_chip_variance", own_within);
     for questions in passes(fitted, features.rows()) {
         let (model, nested) = fitted.models(&questions);
-        let (mut fits, _) = spots.fit(&model, &nested)?;
-        fitted.adjust(&questions, &mut fits);
-        layout.write(fitted, &questions, &features, &fits, sink)?;
+        let answers = Answers { fits: spots.fit(&model, &nested)?.0, presence: Vec::new() };
+        write_answers(fitted, &questions, &features, &answers, layout, sink)?;
     }
     Ok(SpotVariances {
         between_chip_variance,

@@ -4,7 +4,9 @@
 //! search on the artanh scale that ends with a parabola. The consensus is their 15% trimmed mean there.
 
 use super::tile::{LANES, Lanes, lanes, map_tiles};
-use super::{Fitter, LinearModel, Solver, Weighting};
+use super::fitter::Fitter;
+use super::model::LinearModel;
+use super::weighting::Weighting;
 use crate::optimize::parabola_vertex;
 use crate::simd::exp;
 use crate::summary::trimmed_mean;
@@ -19,9 +21,10 @@ impl LinearModel {
         let largest = self.blocks.iter().map(|block| block.samples.len()).max().filter(|&size| size > 1)? as f64;
         // The least possible correlation is -1 / (largest - 1).
         let range = [((0.01_f64.min(0.5 / largest)) - 1.0 / (largest - 1.0)).atanh(), 0.99_f64.atanh()];
-        let start = || (Fitter::new(self, weighting), Solver::new(self, 0.0));
-        let tiles = map_tiles(values, self, weighting, start, |(fitter, solver), tile| {
+        let start = || Fitter::new(self, weighting);
+        let tiles = map_tiles(values, self, weighting, start, |fitter, tile| {
             fitter.weigh(tile);
+            let solver = &mut fitter.solver;
             solver.accumulate(tile, false);
             solver.deviance([0.0; LANES], &tile.observed);
             let (df, blocks) = (solver.df(tile), solver.observed_blocks().map(|all| all - self.priors as f64));

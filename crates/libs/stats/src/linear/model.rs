@@ -1,6 +1,6 @@
 //! A design, rearranged so that its normal equations are sparse and well conditioned.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::linalg::Basis;
 use crate::simd::dot;
@@ -13,6 +13,10 @@ pub struct LinearModel {
     /// How many of the last rows are not samples, but zeros that stand for a coefficient's prior.
     pub(super) priors: usize,
     pub(super) contrasts: Vec<Vec<f64>>,
+    /// What is subtracted from each contrast's estimates, and so the value that it is tested against.
+    pub(super) shifts: Vec<f64>,
+    /// For a nested model, the known part of each row's mean; empty if there is none.
+    pub(super) offsets: Vec<f64>,
     pub(super) blocks: Vec<SampleBlock>,
     /// For each coefficient, the later ones at which its column of L is not zero.
     pub(super) below: Vec<Vec<usize>>,
@@ -48,6 +52,13 @@ impl LinearModel {
             columns.iter().map(|column| column[sample]).enumerate().filter(|entry| entry.1 != 0.0).collect()
         };
         let rows: Vec<Vec<(usize, f64)>> = (0..samples).map(entries).collect();
+        let mut members = vec![Vec::new(); blocks.and_then(|codes| codes.iter().max()).map_or(0, |last| last + 1)];
+        blocks.into_iter().flatten().zip(0..).for_each(|(&code, sample)| members[code].push(sample));
+        Self { contrasts, ..Self::of_rows(rows, columns.len(), members) }
+    }
+
+    /// Plans the factorisation of a model with `size` coefficients, whose blocks have these members.
+    fn of_rows(rows: Vec<Vec<(usize, f64)>>, size: usize, members: Vec<Vec<usize>>) -> Self {
         let coefficients_of = |samples: &[usize]| -> Vec<usize> {
             samples
                 .iter()
@@ -57,17 +68,14 @@ impl LinearModel {
                 .into_iter()
                 .collect()
         };
-        let mut members = vec![Vec::new(); blocks.and_then(|codes| codes.iter().max()).map_or(0, |last| last + 1)];
-        blocks.into_iter().flatten().zip(0..).for_each(|(&code, sample)| members[code].push(sample));
         let blocks: Vec<SampleBlock> = members
             .into_iter()
             .map(|samples| SampleBlock { coefficients: coefficients_of(&samples), samples })
             .collect();
 
         // Eliminating a coefficient links all those that it was linked to.
-        let size = columns.len();
         let mut linked = vec![BTreeSet::new(); size];
-        for clique in (0..samples)
+        for clique in (0..rows.len())
             .map(|sample| coefficients_of(&[sample]))
             .chain(blocks.iter().map(|block| block.coefficients.clone()))
         {
@@ -87,7 +95,7 @@ impl LinearModel {
             }
             below.push(later);
         }
-        Self { rows, priors: 0, contrasts, blocks, below, slots, slot_count }
+        Self { rows, priors: 0, contrasts: Vec::new(), shifts: Vec::new(), offsets: Vec::new(), blocks, below, slots, slot_count }
     }
 
     /// As [`with_samples`](Self::with_samples), with more columns whose coefficients are random, with the
@@ -115,6 +123,62 @@ impl LinearModel {
                 .collect()
         };
         Self { priors, ..Self::with_samples(samples + priors, &columns, &contrasts, blocks.map(alone).as_ref()) }
+    }
+
+    /// The same model with a fixed effect for each of many small groups, which `codes` number. No contrast may depend
+    /// on them, and no column may be constant within all. The cost is linear in the groups.
+    pub fn with_groups(self, codes: &[usize]) -> Self {
+        let mut sizes = vec![0.0_f64; codes.iter().max().map_or(0, |last| last + 1)];
+        codes.iter().for_each(|&code| sizes[code] += 1.0);
+        let row = |(row, entries): (usize, &Vec<(usize, f64)>)| {
+            let own = codes.get(row).map(|&code| (code, sizes[code].sqrt().recip()));
+            own.into_iter().chain(entries.iter().map(|&(column, x)| (sizes.len() + column, x))).collect()
+        };
+        let rows = self.rows.iter().enumerate().map(row).collect();
+        let contrasts = self.contrasts.iter().map(|weights| [&vec![0.0; sizes.len()], &weights[..]].concat()).collect();
+        Self { priors: self.priors, contrasts, ..Self::of_rows(rows, sizes.len() + self.rank(), self.members()) }
+    }
+
+    /// The same model, with each contrast estimated from, and tested against, its shift.
+    pub fn with_shifts(self, shifts: Vec<f64>) -> Self {
+        Self { shifts, ..self }
+    }
+
+    /// The same model, for use as a nested one, with a known part of each sample's mean.
+    pub fn with_offsets(self, offsets: Vec<f64>) -> Self {
+        Self { offsets, ..self }
+    }
+
+    /// The model in which a contrast equals its shift. That fixes one coefficient, given the others.
+    pub(super) fn without_contrast(&self, contrast: usize) -> Self {
+        /// A weight below this share of the largest is rounding error, and would only fill the factorisation.
+        const NEGLIGIBLE: f64 = 1e-10;
+        let weights = &self.contrasts[contrast];
+        let pivot = (0..weights.len()).max_by(|&a, &b| weights[a].abs().total_cmp(&weights[b].abs())).unwrap_or(0);
+        let relative = weights.iter().map(|weight| weight / weights[pivot]).enumerate();
+        let tied: Vec<(usize, f64)> = relative.filter(|(_, weight)| weight.abs() > NEGLIGIBLE).collect();
+        let at_pivot = |entries: &[(usize, f64)]| entries.iter().find(|entry| entry.0 == pivot).map(|entry| entry.1);
+        let row = |entries: &Vec<(usize, f64)>| {
+            let mut row: BTreeMap<usize, f64> = entries.iter().copied().collect();
+            if let Some(x) = at_pivot(entries) {
+                tied.iter().for_each(|&(column, weight)| *row.entry(column).or_default() -= weight * x);
+            }
+            row.remove(&pivot);
+            row.into_iter().map(|(column, x)| (column - usize::from(column > pivot), x)).collect()
+        };
+        let shift = self.shifts.get(contrast).filter(|shift| **shift != 0.0).map(|shift| shift / weights[pivot]);
+        let offsets = self.rows.iter().filter_map(|entries| Some(shift? * at_pivot(entries).unwrap_or(0.0))).collect();
+        let rows = self.rows.iter().map(row).collect();
+        Self { priors: self.priors, offsets, ..Self::of_rows(rows, self.rank() - 1, Vec::new()) }
+    }
+
+    /// The same model without its blocks.
+    pub fn without_blocks(&self) -> Self {
+        Self { blocks: Vec::new(), ..self.clone() }
+    }
+
+    fn members(&self) -> Vec<Vec<usize>> {
+        self.blocks.iter().map(|block| block.samples.clone()).collect()
     }
 
     /// The number of samples.

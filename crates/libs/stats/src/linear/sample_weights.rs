@@ -3,8 +3,10 @@
 //! var y_gj = sigma_g^2 / (v_j w_gj), with the v_j of geometric mean 1. Restricted maximum likelihood equates,
 //! over the features, each sample's standardised squared residuals with their expectation, 1 - leverage.
 
-use super::tile::{LANES, add, lanes, map_tiles};
-use super::{Fitter, LinearModel, Weighting};
+use super::tile::{lanes, map_tiles};
+use super::fitter::Fitter;
+use super::model::LinearModel;
+use super::weighting::Weighting;
 use crate::linalg::{Basis, Cholesky, Mat, from_columns, product};
 use crate::simd::dot;
 use crate::summary::mean;
@@ -24,7 +26,7 @@ impl LinearModel {
     pub fn sample_weights(&self, values: &[f64], weighting: &Weighting) -> Vec<f64> {
         let mut weights = weighting.samples.clone().unwrap_or(vec![1.0; self.samples()]);
         for _ in 0..MOST_ITERATIONS {
-            let current = Weighting { samples: Some(weights.clone()), voom: weighting.voom.clone(), correlation: 0.0 };
+            let current = Weighting { samples: Some(weights.clone()), correlation: 0.0, ..weighting.clone() };
             let sums = self.residual_sums(values, &current);
             let score =
                 |([found, expected], weight): (&[f64; 2], &f64)| found - expected + PRIOR_FEATURES * (weight - 1.0);
@@ -93,21 +95,10 @@ impl LinearModel {
                 });
                 let precision = lanes(|lane| if counts[lane] > 0.0 { df[lane] / rss[lane] } else { 0.0 });
                 let mut sums = Vec::with_capacity(self.samples());
-                vectorized!(for (sample, row) in self.rows[..self.samples()].iter().enumerate() {
-                    let (residual, weight, mut quadratic) =
-                        (solver.residual(tile, sample), tile.weight(sample), [0.0; LANES]);
-                    for (position, &(column, x)) in row.iter().enumerate() {
-                        for &(other, other_x) in &row[position..] {
-                            let (product, entry) = (
-                                x * other_x * if other == column { 1.0 } else { 2.0 },
-                                &inverse[self.slot(other, column)],
-                            );
-                            add(&mut quadratic, |lane| product * entry[lane]);
-                        }
-                    }
+                vectorized!(for sample in 0..self.samples() {
+                    let (residual, weight) = (solver.residual(tile, sample), tile.weight(sample));
                     let squares = lanes(|lane| weight[lane] * residual[lane] * residual[lane]);
-                    let expected =
-                        lanes(|lane| if weight[lane] > 0.0 { 1.0 - weight[lane] * quadratic[lane] } else { 0.0 });
+                    let expected = solver.residual_share(tile, &inverse, sample);
                     sums.push([dot(&squares, &precision), dot(&expected, &counts)]);
                 });
                 sums

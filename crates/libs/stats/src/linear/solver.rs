@@ -3,12 +3,11 @@
 //! With weights W and a correlation r within blocks, (1 - r) X'V^-1 X = X'WX - sum_b g_b u_b u_b', where u_b
 //! sums sqrt(w) x over the m_b observed samples of block b, and g_b = r / (1 - r + m_b r).
 
-use super::LinearModel;
-use super::tile::{LANES, Lanes, Tile, add, lanes};
+use super::model::LinearModel;
+use super::tile::{LANES, Lanes, Tile, ZERO, add, lanes};
 use crate::simd::ln;
 use crate::vectorized;
 
-const ZERO: Lanes = [0.0; LANES];
 /// A pivot below this share of the mean weight is rounding error: the column is aliased in that lane.
 const SMALLEST_PIVOT: f64 = 1e-11;
 
@@ -36,18 +35,22 @@ pub(super) struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub(super) fn new(model: &'a LinearModel, correlation: f64) -> Self {
-        let (matrix, vector) = (vec![ZERO; model.slot_count], vec![ZERO; model.rank()]);
         let blocks =
             model.blocks.iter().map(|block| BlockSums { sums: vec![ZERO; 2 + block.coefficients.len()] }).collect();
-        let correlation = [correlation; LANES];
+        Self { correlation: [correlation; LANES], blocks, ..Self::independent(model) }
+    }
+
+    /// A solver that ignores the model's blocks.
+    pub(super) fn independent(model: &'a LinearModel) -> Self {
+        let (matrix, vector) = (vec![ZERO; model.slot_count], vec![ZERO; model.rank()]);
         Self {
             model,
-            correlation,
+            correlation: ZERO,
             normal: matrix.clone(),
             right: vector.clone(),
             squares: ZERO,
             mean_weight: ZERO,
-            blocks,
+            blocks: Vec::new(),
             factor: matrix,
             shared: false,
             coefficients: vector,
@@ -73,6 +76,23 @@ impl<'a> Solver<'a> {
             }
             self.coefficients[column] = value;
         });
+    }
+
+    /// The known part of each row's mean; empty if there is none.
+    pub(super) fn offsets(&self) -> &'a [f64] {
+        &self.model.offsets
+    }
+
+    /// Fits the values less the model's offsets, and returns the residual sum of squares.
+    pub(super) fn solve_nested(&mut self, tile: &mut Tile) -> Lanes {
+        let kept = (!self.offsets().is_empty()).then(|| tile.values.clone());
+        tile.values.iter_mut().zip(self.offsets()).for_each(|(values, offset)| add(values, |_| -offset));
+        self.solve(tile);
+        let rss = self.rss(tile);
+        if let Some(values) = kept {
+            tile.values = values;
+        }
+        rss
     }
 
     pub(super) fn accumulate(&mut self, tile: &Tile, only_values: bool) {
@@ -248,13 +268,13 @@ impl<'a> Solver<'a> {
         })
     }
 
-    /// The weighted residuals, times the inverse root of each block's correlation matrix.
-    pub(super) fn whitened_residuals(&self, tile: &Tile) -> Vec<Lanes> {
+    /// The weighted residuals, times the inverse root of each block's correlation matrix, times `scale`.
+    pub(super) fn whitened_residuals(&self, tile: &Tile, scale: &Lanes) -> Vec<Lanes> {
         let mut whitened = vec![ZERO; self.model.rows.len()];
         vectorized!({
             for (sample, whitened) in whitened.iter_mut().enumerate() {
                 let (residual, weight) = (self.residual(tile, sample), tile.weight(sample));
-                *whitened = lanes(|lane| residual[lane] * (weight[lane] / (1.0 - self.correlation[lane])).sqrt());
+                *whitened = lanes(|lane| scale[lane] * residual[lane] * (weight[lane] / (1.0 - self.correlation[lane])).sqrt());
             }
             for (block, BlockSums { sums }) in self.model.blocks.iter().zip(&self.blocks) {
                 let (mut total, observed) = (ZERO, &sums[0]);
@@ -315,6 +335,20 @@ impl<'a> Solver<'a> {
             }
         });
         inverse
+    }
+
+    /// One less a row's leverage, from the [`sparse_inverse`](Self::sparse_inverse); zero for a missing value.
+    #[inline(always)]
+    pub(super) fn residual_share(&self, tile: &Tile, inverse: &[Lanes], row: usize) -> Lanes {
+        let (entries, weight, mut quadratic) = (&self.model.rows[row], tile.weight(row), ZERO);
+        for (position, &(column, x)) in entries.iter().enumerate() {
+            for &(other, other_x) in &entries[position..] {
+                let product = x * other_x * if other == column { 1.0 } else { 2.0 };
+                let entry = &inverse[self.model.slot(other, column)];
+                add(&mut quadratic, |lane| product * entry[lane]);
+            }
+        }
+        lanes(|lane| if weight[lane] > 0.0 { 1.0 - weight[lane] * quadratic[lane] } else { 0.0 })
     }
 
     /// Minus twice the restricted log likelihood, less a constant, of the sums that were last accumulated,

@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::voom::WeightTable;
-use super::{LinearModel, Solver, Weighting};
+use super::model::LinearModel;
+use super::weighting::Weighting;
 use crate::vectorized;
 
 pub(crate) const LANES: usize = 64;
 pub(crate) type Lanes = [f64; LANES];
+pub(super) const ZERO: Lanes = [0.0; LANES];
 
 #[inline(always)]
 pub(super) fn lanes(value: impl Fn(usize) -> f64) -> Lanes {
@@ -26,11 +27,12 @@ pub(super) fn add(total: &mut Lanes, term: impl Fn(usize) -> f64) {
 }
 
 pub(super) struct Tile {
-    samples: usize,
+    pub(super) samples: usize,
     /// Each sample's values, with zero for a missing one; then the zeros of the model's priors.
     pub(super) values: Vec<Lanes>,
     /// Each sample's weights; they hold nothing while `uniform`.
-    weights: Vec<Lanes>,
+    pub(super) weights: Vec<Lanes>,
+    /// Each sample's own weight, if they have them; then 1.
     sample_weights: Vec<Lanes>,
     /// Whether every lane has every sample, with the sample's own weight.
     pub(super) uniform: bool,
@@ -43,8 +45,8 @@ pub(super) struct Tile {
 }
 
 impl Tile {
-    fn new(model: &LinearModel, weighting: &Weighting) -> Self {
-        let sample_weights = weighting.samples.iter().flatten().chain([&1.0]).map(|&weight| [weight; LANES]).collect();
+    pub(super) fn new(model: &LinearModel, sample_weights: Option<&[f64]>) -> Self {
+        let sample_weights = sample_weights.into_iter().flatten().chain([&1.0]).map(|&weight| [weight; LANES]).collect();
         let (zero, values) = ([0.0; LANES], vec![[0.0; LANES]; model.rows.len()]);
         Self {
             samples: model.samples(),
@@ -111,23 +113,6 @@ impl Tile {
             self.constant = lanes(|lane| f64::from(low[lane] == high[lane] && self.observed[lane] > 1.0));
         });
     }
-
-    /// Multiplies each value's weight by voom's, at its fitted value.
-    pub(super) fn reweigh(&mut self, fit: &Solver, table: &WeightTable) {
-        let mut factor = [0.0; LANES];
-        vectorized!(for sample in 0..self.samples {
-            fit.fitted(sample, &mut factor);
-            table.weigh(sample, &mut factor);
-            let before = self.weight(sample);
-            self.weights[sample] = lanes(|lane| before[lane] * factor[lane]);
-        });
-        self.uniform = false;
-        if let (weights, priors @ [_, ..]) = self.weights.split_at_mut(self.samples) {
-            let mut mean = [0.0; LANES];
-            weights.iter().for_each(|weight| add(&mut mean, |lane| weight[lane] / self.observed[lane].max(1.0)));
-            priors.fill(mean.map(|mean| if mean > 0.0 { mean } else { 1.0 }));
-        }
-    }
 }
 
 /// The result of `work` on each tile of a matrix, in order. `start` makes a thread's workspace.
@@ -144,7 +129,7 @@ pub(super) fn map_tiles<State, Output: Send>(
         tile.load(matrix, index * LANES);
         work(state, tile)
     };
-    (0..tiles).into_par_iter().with_min_len(fewest).map_init(|| (start(), Tile::new(model, weighting)), visit).collect()
+    (0..tiles).into_par_iter().with_min_len(fewest).map_init(|| (start(), Tile::new(model, weighting.samples.as_deref())), visit).collect()
 }
 
 fn gather(tiles: &[Vec<Lanes>], result: usize, values: &mut [f64]) {

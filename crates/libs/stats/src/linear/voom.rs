@@ -34,6 +34,11 @@ pub(crate) struct WeightTable {
     weights: Box<[[f64; 2]; STEPS]>,
 }
 
+/// A feature whose mean log count per million, in samples with these offsets, is no more than this has no reads.
+pub fn level_of_zero_counts(offsets: &[f64]) -> f64 {
+    -1.0 - mean(offsets) + 1e-9
+}
+
 impl Voom {
     /// The trend of fits to log counts per million, which were made with these scaled library sizes.
     /// `None` if fewer than two features have a variance.
@@ -57,7 +62,7 @@ impl Voom {
 
     /// A feature whose mean log count per million is no more than this has no reads.
     pub fn level_of_zero_counts(&self) -> f64 {
-        -1.0 - mean(&self.offsets) + 1e-9
+        level_of_zero_counts(&self.offsets)
     }
 
     pub(crate) fn table(&self) -> &WeightTable {
