@@ -15,7 +15,6 @@ use crate::directions;
 use crate::experiment::Experiment;
 use crate::shared::Shift;
 
-
 /// Whether most features of this matrix may be taken not to respond.
 pub(crate) fn applies_to(matrix: &Matrix) -> bool {
     let normalization = matrix.metadata.normalization.as_ref();

@@ -38,7 +38,9 @@ impl fmt::Display for Reason {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::LowCounts { median } => write!(formatter, "the median feature has only {median:.0} reads a sample"),
-            Self::UnevenDepth { question, ratio } => write!(formatter, "depth differs {ratio:.1}-fold along '{question}'"),
+            Self::UnevenDepth { question, ratio } => {
+                write!(formatter, "depth differs {ratio:.1}-fold along '{question}'")
+            }
         }
     }
 }
@@ -72,7 +74,8 @@ fn uneven_depth(log_sizes: &[f64], experiment: &Experiment) -> Option<Reason> {
         let along: Vec<f64> = directions.iter().map(|direction| dot(direction, log_sizes)).collect();
         let ratio = directions::range(&directions::combine(&directions, &along)).exp2();
         let f = dot(&along, &along) / along.len() as f64 / fit.variances()[0];
-        let is_beyond_chance = f > 0.0 && FisherF::new(along.len() as f64, fit.df[0]).ln_upper_tail(f) < DEPTH_P_VALUE.ln();
+        let is_beyond_chance =
+            f > 0.0 && FisherF::new(along.len() as f64, fit.df[0]).ln_upper_tail(f) < DEPTH_P_VALUE.ln();
         (ratio >= DEPTH_RATIO || is_beyond_chance).then(|| Reason::UnevenDepth { question: name.to_owned(), ratio })
     })
 }

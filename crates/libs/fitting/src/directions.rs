@@ -10,12 +10,14 @@ pub(crate) fn of_test(analysis: &Analysis, test: &TermTest) -> Vec<Vec<f64>> {
 
 /// The value for each unit at these coordinates.
 pub(crate) fn combine(directions: &[Vec<f64>], coordinates: &[f64]) -> Vec<f64> {
-    let value = |unit: usize| directions.iter().zip(coordinates).map(|(direction, along)| along * direction[unit]).sum();
+    let value =
+        |unit: usize| directions.iter().zip(coordinates).map(|(direction, along)| along * direction[unit]).sum();
     (0..directions.first().map_or(0, Vec::len)).map(value).collect()
 }
 
 /// The greatest value less the least.
 pub(crate) fn range(values: &[f64]) -> f64 {
-    let ends = values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], &value| [low.min(value), high.max(value)]);
+    let ends =
+        values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], &value| [low.min(value), high.max(value)]);
     ends[1] - ends[0]
 }

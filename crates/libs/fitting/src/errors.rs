@@ -13,7 +13,7 @@ use crate::experiment::Experiment;
 use crate::options::{CountModel, Options};
 use crate::shared::Shared;
 use crate::subsample::{Budget, Subsample, within};
-use crate::{centring, count_model};
+use crate::{centring, count_model, pairs};
 
 /// For the voom trend and the sample weights, of a matrix that is too large to hold.
 const MANY: Budget = Budget { rows: 250_000, values: 16_000_000 };
@@ -45,7 +45,8 @@ impl Errors<'_> {
         };
         let few = features(FEW, self.library_sizes.is_some() && options.counts != CountModel::Voom)?;
         let mut shared = Shared::default();
-        shared.weighting.glm = self.library_sizes.filter(|sizes| self.takes_glm(&few, sizes)).map(NegativeBinomial::new);
+        shared.weighting.glm =
+            self.library_sizes.filter(|sizes| self.takes_glm(&few, sizes)).map(NegativeBinomial::new);
 
         let has_bridge = experiment.analysis.bridge.is_some() && !options.sample_weights;
         let some = features(SOME, options.latent.is_some() || experiment.has_blocks() || has_bridge)?;
@@ -73,7 +74,9 @@ impl Errors<'_> {
             return self.options.counts == CountModel::Glm;
         }
         let reason = count_model::reason_against_voom(few, library_sizes, self.experiment);
-        reason.inspect(|reason| tracing::info!("{reason}, so the counts get a negative binomial model, not voom")).is_some()
+        reason
+            .inspect(|reason| tracing::info!("{reason}, so the counts get a negative binomial model, not voom"))
+            .is_some()
     }
 
     fn fit_weighting(&self, shared: &mut Shared, many: &Block, some: &Block) -> Result<()> {
@@ -142,6 +145,9 @@ fn hidden_factors(some: &Block, experiment: &Experiment, count: FactorCount) -> 
     let (analysis, values) = (&experiment.analysis, view(&some.values, some.rows, some.columns));
     let design = from_columns(some.columns, &analysis.columns);
     let contrasts = centring::contrasts(experiment);
+    if let Some(blocks) = &experiment.absorbed {
+        return pairs::hidden_factors(some, &analysis.columns, &contrasts, blocks, count);
+    }
     let Some(block) = &analysis.block else { return Factors::fit(values, design.as_ref(), &contrasts, count) };
     let correlation = |columns: &[Vec<f64>]| {
         experiment.model(columns, &[], &Shared::default()).consensus_correlation(&some.values, &Weighting::default())

@@ -1,11 +1,12 @@
 //! One model, with the units that it is fitted to: samples, or differences within pairs of them.
 
 use bunhill_contracts::records::contrast::Comparison;
-use bunhill_design::{Analysis, Coding, Compared, Contrast, Request, Sheet, list};
+use bunhill_design::{Analysis, Coding, Compared, Contrast, Factor, Request, Sheet, list};
 use bunhill_stage::{Result, refuse};
 use bunhill_stats::linear::LinearModel;
 
 use crate::options::Options;
+use crate::pairs::{self, MOST_PAIR_COLUMNS};
 use crate::shared::Shared;
 
 const MOST_LEVELS_SHOWN: usize = 8;
@@ -17,6 +18,8 @@ pub struct Experiment {
     pub analysis: Analysis,
     /// What its contrasts of two levels, and its slopes, compare.
     pub comparisons: Vec<Comparison>,
+    /// Pairs, or larger fixed blocks, that are too many to have columns.
+    pub(crate) absorbed: Option<Factor>,
 }
 
 impl Options {
@@ -29,10 +32,8 @@ impl Options {
                 request.formula.include(sheet.name(column)?, Coding::Factor);
             }
             request.ignored = self.ignored(sheet);
-            // Weights and correlations belong to samples, so they need the pairs as a factor. The two forms agree otherwise.
-            let by_sample = counts || self.sample_weights || self.latent.is_some() || request.formula.block.is_some();
             experiments.push(match &self.pair_by {
-                Some(column) => Experiment::paired(request, sheet, sheet.name(column)?, by_sample)?,
+                Some(column) => Experiment::paired(request, sheet, sheet.name(column)?, self, counts)?,
                 None => Experiment::new(request.resolve(sheet)?),
             });
         }
@@ -47,13 +48,14 @@ impl Experiment {
             let Compared { variable, levels, .. } = contrast.compares.clone()?;
             Some(Comparison { contrast: contrast.name.clone(), variable, levels })
         };
-        Self { comparisons: analysis.contrasts.iter().filter_map(comparison).collect(), analysis }
+        Self { comparisons: analysis.contrasts.iter().filter_map(comparison).collect(), analysis, absorbed: None }
     }
 
-    fn paired(mut request: Request, sheet: &Sheet, column: &str, by_sample: bool) -> Result<Self> {
+    fn paired(mut request: Request, sheet: &Sheet, column: &str, options: &Options, counts: bool) -> Result<Self> {
         request.formula.settle(column, Coding::Factor);
         let unpaired = request.resolve(sheet)?;
-        let members = unpaired.sheet.factor(column)?.members();
+        let blocks = unpaired.sheet.factor(column)?;
+        let members = blocks.members();
         let alone: Vec<&String> = members
             .iter()
             .filter(|samples| samples.len() == 1)
@@ -64,12 +66,21 @@ impl Experiment {
         } else if !alone.is_empty() {
             tracing::warn!("these samples have no partner in '{column}', and add nothing: {}", list(&alone));
         }
-        if by_sample || members.iter().any(|samples| samples.len() > 2) {
+        // Weights and correlations belong to samples, so they need the pairs as a factor. The forms agree otherwise.
+        let has_random_blocks = request.formula.block.is_some();
+        let is_weighted = counts || options.sample_weights || options.latent.is_some();
+        let by_sample = is_weighted || has_random_blocks || members.iter().any(|samples| samples.len() > 2);
+        if by_sample && (members.len() <= MOST_PAIR_COLUMNS || has_random_blocks || options.column_for_each_pair) {
             request.formula.include(column, Coding::Factor);
             return Ok(Self::new(request.resolve(sheet)?));
         }
-        let pairs: Vec<[usize; 2]> = members.into_iter().filter_map(|samples| samples.try_into().ok()).collect();
-        Ok(Self::new(unpaired.of_differences(&pairs, column)?))
+        let analysis = unpaired.of_differences(&pairs::differences(&members), column)?;
+        Ok(Self { absorbed: by_sample.then_some(blocks), ..Self::new(analysis) })
+    }
+
+    /// Once the guards have passed it, makes a design with absorbed pairs one of samples.
+    pub(crate) fn spread_pairs(&mut self) {
+        self.absorbed.iter().for_each(|blocks| pairs::spread(&mut self.analysis, blocks));
     }
 
     /// The names of its contrasts, then of its tests.
@@ -91,21 +102,24 @@ impl Experiment {
     /// The linear model of these columns, with the blocks and any hidden factors.
     pub(crate) fn model(&self, columns: &[Vec<f64>], contrasts: &[Vec<f64>], shared: &Shared) -> LinearModel {
         let factors = shared.latent.as_ref().map_or(&[][..], |factors| &factors.scores);
-        LinearModel::with_random_columns(
-            self.units(),
-            columns,
-            factors,
-            contrasts,
-            self.analysis.block.as_ref().map(|block| &block.codes),
-        )
+        let blocks = self.analysis.block.as_ref().map(|block| &block.codes);
+        let model = LinearModel::with_random_columns(self.units(), columns, factors, contrasts, blocks);
+        match &self.absorbed {
+            Some(pairs) => model.with_groups(&pairs.codes),
+            None => model,
+        }
     }
 
     pub(crate) fn log(&self, shared: &Shared) {
         let (analysis, units) = (&self.analysis, if self.analysis.pairs.is_some() { "pairs" } else { "samples" });
-        let voom = if shared.weighting.voom.is_some() { ", with voom weights" } else { "" };
-        let df = self.units() - analysis.columns.len();
+        let counts = match (&shared.weighting.voom, &shared.weighting.glm) {
+            (Some(_), _) => ", with voom weights",
+            (_, Some(_)) => ", as negative binomial counts",
+            _ => "",
+        };
+        let df = self.units() - analysis.columns.len() - self.absorbed.as_ref().map_or(0, |pairs| pairs.levels.len());
         tracing::info!(
-            "{} on {} {units}{voom}; {df} residual degrees of freedom",
+            "{} on {} {units}{counts}; {df} residual degrees of freedom",
             analysis.design.formula,
             self.units()
         );
@@ -129,7 +143,7 @@ impl Experiment {
                 "{count} reference channels join the batches of '{plexes}'; --bridge none makes them a group"
             );
         }
-        if self.analysis.pairs.is_none() && !analysis.redundant.is_empty() {
+        if analysis.pairs.is_none() && self.absorbed.is_none() && !analysis.redundant.is_empty() {
             tracing::info!("dropped redundant coefficients that no contrast needs: {}", list(&analysis.redundant));
         }
         if let Some(block) = &analysis.block {

@@ -118,7 +118,9 @@ impl<'a> FittedModel<'a> {
         mut visit: impl FnMut(&Block, Answers, More) -> Result<()>,
     ) -> Result<()> {
         let check = |block: &Block| match block.start {
-            0 => guards::check_unadjusted(self.options, &self.matrix, &self.experiment.analysis, block),
+            0 if self.experiment.absorbed.is_none() => {
+                guards::check_unadjusted(self.options, &self.matrix, &self.experiment.analysis, block)
+            }
             _ => Ok(()),
         };
         self.matrix.stream_blocks(|block| {
@@ -158,7 +160,9 @@ impl<'a> FittedModel<'a> {
         let model = self.experiment.model(&analysis.columns, &weights, &self.shared);
         let nested = |test: usize| {
             let offsets = self.shift(analysis.contrasts.len() + test).map(|centre| centre.offsets.clone());
-            self.experiment.model(&analysis.tests[test].reduced, &[], &self.shared).with_offsets(offsets.unwrap_or_default())
+            self.experiment
+                .model(&analysis.tests[test].reduced, &[], &self.shared)
+                .with_offsets(offsets.unwrap_or_default())
         };
         (model.with_shifts(self.shifts(questions)), questions.tests.clone().map(nested).collect())
     }
@@ -210,6 +214,7 @@ impl<'a> FittedModel<'a> {
             samples: self.matrix.samples().to_vec(),
             coefficients: design.names.clone(),
             comparisons: self.experiment.comparisons.clone(),
+            time_column: design.time_column().map(String::from),
             pair_by: self.options.pair_by.clone(),
             centred: self.centred(),
             shared: self.shared.clone(),

@@ -39,16 +39,8 @@ pub struct ModelFlags {
 
 impl ModelFlags {
     /// The long names of these flags, beyond [`DesignFlags::NAMES`].
-    pub const NAMES: [&str; 8] = [
-        "batch",
-        "pair-by",
-        "sample-weights",
-        "latent",
-        "centre",
-        "counts",
-        "ignore-batch",
-        "allow-adjusted",
-    ];
+    pub const NAMES: [&str; 8] =
+        ["batch", "pair-by", "sample-weights", "latent", "centre", "counts", "ignore-batch", "allow-adjusted"];
 
     /// The options that these flags give, with these terms tested as wholes. It reads the contrasts file.
     /// Absence is not tested unless the caller then asks for it.
@@ -57,6 +49,7 @@ impl ModelFlags {
             requests: self.design.requests(tests)?,
             batch: self.batch.clone(),
             pair_by: self.pair_by.clone(),
+            column_for_each_pair: false,
             sample_weights: self.sample_weights,
             latent: self.latent,
             centre: self.centre,

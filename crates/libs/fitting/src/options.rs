@@ -12,6 +12,8 @@ pub struct Options {
     pub batch: Option<String>,
     /// A column whose levels the samples are compared within.
     pub pair_by: Option<String>,
+    /// Whether each pair has a column however many there are, as in the digest of a model of format version 1.
+    pub column_for_each_pair: bool,
     /// Whether each sample is weighted by its estimated precision.
     pub sample_weights: bool,
     /// How many hidden factors to allow for.

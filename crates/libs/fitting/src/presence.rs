@@ -144,7 +144,11 @@ fn shared_levels(factor: &Factor, groups: &[Vec<usize>; 2]) -> Vec<Option<usize>
 }
 
 /// Each feature's sum of `term` over these samples.
-fn tally<T: Copy + Default + Send + std::ops::AddAssign>(block: &Block, samples: &[usize], term: impl Fn(f64) -> T + Sync) -> Vec<T> {
+fn tally<T: Copy + Default + Send + std::ops::AddAssign>(
+    block: &Block,
+    samples: &[usize],
+    term: impl Fn(f64) -> T + Sync,
+) -> Vec<T> {
     /// Few enough totals to stay in the cache.
     const RUN: usize = 2048;
     let mut totals = vec![T::default(); block.rows];

@@ -6,11 +6,11 @@ use bunhill_tables::Matrix;
 
 use crate::answers::Answers;
 use crate::errors::Errors;
-use crate::subsample::{Budget, Subsample, within};
 use crate::experiment::Experiment;
 use crate::fitted::FittedModel;
 use crate::options::{Absence, Centre, CountModel, Options};
 use crate::shared::Shared;
+use crate::subsample::{Budget, Subsample, within};
 use crate::{guards, identity};
 
 /// For the centres, which are then known to about 3% of a standard error, and the chances of detection.
@@ -37,9 +37,14 @@ impl<'a> Study<'a> {
         scale::require_log2(&mut matrix, context)?;
         let has_counts = scale::library_sizes(&matrix)?.is_some();
         if !has_counts && options.counts != CountModel::Auto {
-            refuse!(at = matrix.path(), "--counts is for counts that `normalize` has scaled, and these are not", "leave it out");
+            refuse!(
+                at = matrix.path(),
+                "--counts is for counts that `normalize` has scaled, and these are not",
+                "leave it out"
+            );
         }
-        let experiments = guards::checked_experiments(options, &join.sheet, &matrix, has_counts, context)?;
+        let mut experiments = guards::checked_experiments(options, &join.sheet, &matrix, has_counts, context)?;
+        experiments.iter_mut().for_each(Experiment::spread_pairs);
         Ok(Self { matrix, experiments, options, has_counts, seed: context.seed })
     }
 
@@ -109,7 +114,8 @@ impl<'a> Study<'a> {
         Ok(FittedModel::new(self.matrix_of(experiment)?, experiment, self.options, shared))
     }
 
+    /// The experiment's samples. Counts are filtered and scaled as if the sheet had no others.
     fn matrix_of(&self, experiment: &Experiment) -> Result<Matrix> {
-        Ok(self.matrix.with_samples(&experiment.analysis.samples))
+        scale::renormalized(&self.matrix.with_samples(&experiment.analysis.samples))
     }
 }

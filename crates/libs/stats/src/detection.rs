@@ -56,7 +56,8 @@ impl Detection {
     /// Fits the model to each group's sightings. `None` if a missing value says nothing of abundance: if many are
     /// missing, and no more often where the feature is scarce.
     pub fn fit(groups: &[Vec<Sighting>; 2]) -> Option<Self> {
-        let seen = || (0..2).flat_map(|group| groups[group].iter().filter(|own| own.seen > 0).map(move |own| (group, own)));
+        let seen =
+            || (0..2).flat_map(|group| groups[group].iter().filter(|own| own.seen > 0).map(move |own| (group, own)));
         let means: Vec<f64> = seen().map(|(_, sighting)| sighting.mean).collect();
         let (centre, spread) = (mean(&means), variance(&means).sqrt());
         if spread.is_nan() || spread == 0.0 || seen().all(|(_, sighting)| sighting.of < 2) {
@@ -87,7 +88,9 @@ impl Detection {
         };
         let (best, least) = simplex(loss, PRIORS.map(|[mean, _]| mean));
         if seen().filter(|(_, sighting)| sighting.seen < sighting.of).count() >= ENOUGH_INCOMPLETE {
-            let flat = |[ceiling, intercept, concentration, lean]: [f64; 4]| loss([ceiling, intercept, 0.0, concentration, lean]);
+            let flat = |[ceiling, intercept, concentration, lean]: [f64; 4]| {
+                loss([ceiling, intercept, 0.0, concentration, lean])
+            };
             let (_, without_slope) = simplex(flat, [best[0], best[1], best[3], best[4]]);
             if best[2] <= 0.0 || without_slope - least < CLEAR_GAIN {
                 return None;

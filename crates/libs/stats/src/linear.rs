@@ -69,7 +69,8 @@ impl LinearModel {
             fitter.use_deviances(tile, nulls, &mut fits);
             let mut residuals = Vec::new();
             if extent == Extent::TestsAndResiduals {
-                let scale = lanes(|lane| if squares[lane] > 0.0 { (fits.rss[lane] / squares[lane]).sqrt() } else { 0.0 });
+                let scale =
+                    lanes(|lane| if squares[lane] > 0.0 { (fits.rss[lane] / squares[lane]).sqrt() } else { 0.0 });
                 residuals = fitter.solver.whitened_residuals(tile, &scale);
             }
             let mut results: Vec<Lanes> = vec![fits.rss, fits.df, tile.observed, fits.mean, constant];
@@ -160,7 +161,8 @@ mod tests {
         for correlation in [0.0, 0.4] {
             let model =
                 LinearModel::new(&columns, std::slice::from_ref(&contrast), (correlation > 0.0).then_some(&blocks));
-            let fits = model.fit(&values, &Weighting { samples: Some(weights.clone()), correlation, ..Weighting::default() });
+            let fits =
+                model.fit(&values, &Weighting { samples: Some(weights.clone()), correlation, ..Weighting::default() });
             let shared =
                 |i: usize, j: usize| if i == j { 1.0 } else { correlation * f64::from(blocks[i] == blocks[j]) };
             for row in 0..rows {

@@ -84,7 +84,8 @@ pub fn simplex<const N: usize>(function: impl Fn([f64; N]) -> f64, start: [f64; 
     /// It stops when the corners' values are this close.
     const TOLERANCE: f64 = 1e-7;
     let at = |place: [f64; N]| (place, Some(function(place)).filter(|value| !value.is_nan()).unwrap_or(f64::INFINITY));
-    let along = |from: [f64; N], to: [f64; N], share: f64| at(std::array::from_fn(|i| from[i] + share * (to[i] - from[i])));
+    let along =
+        |from: [f64; N], to: [f64; N], share: f64| at(std::array::from_fn(|i| from[i] + share * (to[i] - from[i])));
     let corner = |moved: usize| at(std::array::from_fn(|i| start[i] + f64::from(i == moved)));
     let mut corners: Vec<([f64; N], f64)> = (0..=N).map(corner).collect();
     for _ in 0..MOST_STEPS {

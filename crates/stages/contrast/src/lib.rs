@@ -60,14 +60,18 @@ impl Stage for Args {
     fn run(self, context: &Context) -> Result<()> {
         let matrix = self.reading.open_for(&self.input, Some(&self.samples))?;
         let sheet = read_sheet(&self.samples)?;
-        let options = self.options()?;
+        let model =
+            self.model.as_deref().map(|path| Model::<Contrasted<Shared>>::open(path, Self::NAME)).transpose()?;
+        let column_for_each_pair = model.as_ref().is_some_and(|model| model.metadata.format_version == 1);
+        let options = Options { column_for_each_pair, ..self.options()? };
         let study = Study::new(&matrix, &sheet, &options, context)?;
         if self.spots && study.has_counts() {
             refuse!("--spots is for arrays, and these are counts", "sum the rows of each feature before normalising");
         }
         let is_shared = self.save_model.is_some() || self.model.is_some() || self.shard.is_some();
         let analysis = if is_shared { study.digest()? } else { String::new() };
-        let job = Job { shard: self.shard, spots: self.spots, saved: self.saved(&study, &analysis, context)? };
+        let saved = self.saved(model.map(|model| model.fitted), &study, &analysis, context)?;
+        let job = Job { shard: self.shard, spots: self.spots, saved };
 
         let mut writer = self.output.as_deref().map(TableWriter::create).transpose()?;
         let record = match &mut writer {
@@ -110,10 +114,17 @@ impl Args {
     }
 
     /// What each model's features share, if `--model` gives it. A shard that needs it cannot do without.
-    fn saved(&self, study: &Study, analysis: &str, context: &Context) -> Result<Vec<Shared>> {
-        let flags = [&DesignFlags::NAMES[..], &ModelFlags::NAMES, &ReadFlags::NAMES, &["input", "samples", "test", "absence"]];
+    fn saved(
+        &self,
+        model: Option<Contrasted<Shared>>,
+        study: &Study,
+        analysis: &str,
+        context: &Context,
+    ) -> Result<Vec<Shared>> {
+        let flags =
+            [&DesignFlags::NAMES[..], &ModelFlags::NAMES, &ReadFlags::NAMES, &["input", "samples", "test", "absence"]];
         let command = context.instead("contrast", &flags.concat(), &["--save-model", "model.parquet"]);
-        let Some(path) = &self.model else {
+        let Some((path, saved)) = self.model.as_ref().zip(model) else {
             if self.shard.is_some() && study.shares_weights() {
                 refuse!(
                     "these features share parameters, which shards must agree on",
@@ -122,7 +133,6 @@ impl Args {
             }
             return Ok(Vec::new());
         };
-        let saved = Model::<Contrasted<Shared>>::open(path, Self::NAME)?.fitted;
         if saved.analysis != analysis {
             refuse!(at = path, "this model was fitted to another matrix or design", "make one with:\n  {command}");
         }

@@ -51,7 +51,16 @@ impl<'a> Rows<'a> {
     pub(crate) fn of(fitted: &'a FittedModel, questions: &Questions, layout: Layout) -> Vec<Self> {
         let (analysis, weighting) = (&fitted.experiment.analysis, &fitted.shared.weighting);
         let count_model = weighting.count_offsets().map(|_| if weighting.glm.is_some() { "glm" } else { "voom" });
-        let new = |name, question, detection| Self { name, question, detection, count_model, layout, made: 0, absent: 0, untested: 0 };
+        let new = |name, question, detection| Self {
+            name,
+            question,
+            detection,
+            count_model,
+            layout,
+            made: 0,
+            absent: 0,
+            untested: 0,
+        };
         let contrasts = questions.contrasts.clone().enumerate().map(|(index, contrast)| {
             let detection = fitted.shared.detection.get(contrast).and_then(Option::as_ref);
             new(&analysis.contrasts[contrast].name, Question::Contrast(index), detection)
@@ -90,7 +99,8 @@ impl<'a> Rows<'a> {
         self.made += run.len();
         self.untested += is_ok.iter().zip(&p_values).filter(|(is_ok, p_value)| !**is_ok && p_value.is_nan()).count();
 
-        let in_group = |group: usize| run.clone().map(move |row| presence.map(|presence| i64::from(presence.counts[group][row])));
+        let in_group =
+            |group: usize| run.clone().map(move |row| presence.map(|presence| i64::from(presence.counts[group][row])));
         let mut frame = Frame::default();
         frame
             .put(columns::FEATURE, features.column(columns::FEATURE)?.clone())
@@ -125,12 +135,18 @@ impl<'a> Rows<'a> {
     }
 
     /// Marks the features that one group lacks, and gives their bounds and p-values.
-    fn test_absence(&mut self, presence: Option<&Presence>, run: &Range<usize>, statuses: &mut [&str]) -> [Vec<f64>; 2] {
+    fn test_absence(
+        &mut self,
+        presence: Option<&Presence>,
+        run: &Range<usize>,
+        statuses: &mut [&str],
+    ) -> [Vec<f64>; 2] {
         let [mut bounds, mut p_values] = [(); 2].map(|()| vec![f64::NAN; run.len()]);
         let (Some(presence), Some(detection)) = (presence, self.detection) else { return [bounds, p_values] };
         let from_start = &presence.absent[presence.absent.partition_point(|absent| absent.row < run.start)..];
         for absent in from_start.iter().take_while(|absent| absent.row < run.end) {
-            let (place, height) = (absent.row - run.start, (absent.other.mean - detection.limit(absent.group)).max(0.0));
+            let (place, height) =
+                (absent.row - run.start, (absent.other.mean - detection.limit(absent.group)).max(0.0));
             (statuses[place], bounds[place]) = match absent.group {
                 0 => (status::ABSENT_IN_REFERENCE, height),
                 _ => (status::ABSENT_IN_TARGET, -height),

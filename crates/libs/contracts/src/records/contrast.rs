@@ -80,6 +80,9 @@ pub struct Model<Shared = Opaque> {
     /// Those of its contrasts that compare two levels of a column, or are a column's slope.
     #[serde(default)]
     pub comparisons: Vec<Comparison>,
+    /// The column of times, if the design is a time course.
+    #[serde(default)]
+    pub time_column: Option<String>,
     /// The column that samples were compared within.
     #[serde(default)]
     pub pair_by: Option<String>,

@@ -3,9 +3,9 @@
 //! Each feature's correlation is estimated by restricted maximum likelihood, through a golden-section
 //! search on the artanh scale that ends with a parabola. The consensus is their 15% trimmed mean there.
 
-use super::tile::{LANES, Lanes, lanes, map_tiles};
 use super::fitter::Fitter;
 use super::model::LinearModel;
+use super::tile::{LANES, Lanes, lanes, map_tiles};
 use super::weighting::Weighting;
 use crate::optimize::parabola_vertex;
 use crate::simd::exp;

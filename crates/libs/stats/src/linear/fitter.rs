@@ -92,7 +92,8 @@ impl<'a> Fitter<'a> {
             counts.maximise(null);
             let null_deviance = counts.deviance();
             let drop = |more: f64, less: f64| (more - less).max(0.0) + NEGLIGIBLE_DROP;
-            let ratio = lanes(|lane| drop(null_deviance[lane], deviance[lane]) / drop(null_squares[lane], squares[lane]));
+            let ratio =
+                lanes(|lane| drop(null_deviance[lane], deviance[lane]) / drop(null_squares[lane], squares[lane]));
             match index.checked_sub(self.model.contrasts.len()) {
                 None => fits.contrasts[index][1] = lanes(|lane| fits.contrasts[index][1][lane] / ratio[lane]),
                 Some(test) => fits.nested[test][0] = lanes(|lane| fits.nested[test][0][lane] * ratio[lane]),

@@ -1,9 +1,14 @@
 //! A design, rearranged so that its normal equations are sparse and well conditioned.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod derived;
+
+use std::collections::BTreeSet;
 
 use crate::linalg::Basis;
 use crate::simd::dot;
+
+/// A larger model finds an entry of its normal matrix by search, since a table would grow as the square.
+const MOST_TABULATED: usize = 512;
 
 /// A design and its contrasts, ready to fit.
 #[derive(Clone, Debug)]
@@ -20,7 +25,9 @@ pub struct LinearModel {
     pub(super) blocks: Vec<SampleBlock>,
     /// For each coefficient, the later ones at which its column of L is not zero.
     pub(super) below: Vec<Vec<usize>>,
-    /// Where entry (i, j) of the symmetric normal matrix is stored.
+    /// Where each diagonal entry of the symmetric normal matrix is stored. Those below it follow.
+    diagonal: Vec<usize>,
+    /// Where entry (i, j) is stored; empty for a large model.
     slots: Vec<u32>,
     pub(super) slot_count: usize,
 }
@@ -83,19 +90,34 @@ impl LinearModel {
                 linked[*first].extend(rest.iter().copied());
             }
         }
-        let (mut below, mut slots, mut slot_count) = (Vec::new(), vec![0; size * size], 0);
+        let mut slots = vec![0; if size <= MOST_TABULATED { size * size } else { 0 }];
+        let (mut below, mut diagonal, mut slot_count) = (Vec::new(), Vec::new(), 0);
         for column in 0..size {
             let later: Vec<usize> = linked[column].iter().copied().collect();
             if let [parent, rest @ ..] = &later[..] {
                 linked[*parent].extend(rest.iter().copied());
             }
-            for &row in [column].iter().chain(&later) {
-                (slots[row * size + column], slots[column * size + row]) = (slot_count as u32, slot_count as u32);
-                slot_count += 1;
+            for (&row, slot) in
+                [column].iter().chain(&later).zip(slot_count as u32..).filter(|_| size <= MOST_TABULATED)
+            {
+                (slots[row * size + column], slots[column * size + row]) = (slot, slot);
             }
+            diagonal.push(slot_count);
+            slot_count += 1 + later.len();
             below.push(later);
         }
-        Self { rows, priors: 0, contrasts: Vec::new(), shifts: Vec::new(), offsets: Vec::new(), blocks, below, slots, slot_count }
+        Self {
+            rows,
+            priors: 0,
+            contrasts: Vec::new(),
+            shifts: Vec::new(),
+            offsets: Vec::new(),
+            blocks,
+            below,
+            diagonal,
+            slots,
+            slot_count,
+        }
     }
 
     /// As [`with_samples`](Self::with_samples), with more columns whose coefficients are random, with the
@@ -125,62 +147,6 @@ impl LinearModel {
         Self { priors, ..Self::with_samples(samples + priors, &columns, &contrasts, blocks.map(alone).as_ref()) }
     }
 
-    /// The same model with a fixed effect for each of many small groups, which `codes` number. No contrast may depend
-    /// on them, and no column may be constant within all. The cost is linear in the groups.
-    pub fn with_groups(self, codes: &[usize]) -> Self {
-        let mut sizes = vec![0.0_f64; codes.iter().max().map_or(0, |last| last + 1)];
-        codes.iter().for_each(|&code| sizes[code] += 1.0);
-        let row = |(row, entries): (usize, &Vec<(usize, f64)>)| {
-            let own = codes.get(row).map(|&code| (code, sizes[code].sqrt().recip()));
-            own.into_iter().chain(entries.iter().map(|&(column, x)| (sizes.len() + column, x))).collect()
-        };
-        let rows = self.rows.iter().enumerate().map(row).collect();
-        let contrasts = self.contrasts.iter().map(|weights| [&vec![0.0; sizes.len()], &weights[..]].concat()).collect();
-        Self { priors: self.priors, contrasts, ..Self::of_rows(rows, sizes.len() + self.rank(), self.members()) }
-    }
-
-    /// The same model, with each contrast estimated from, and tested against, its shift.
-    pub fn with_shifts(self, shifts: Vec<f64>) -> Self {
-        Self { shifts, ..self }
-    }
-
-    /// The same model, for use as a nested one, with a known part of each sample's mean.
-    pub fn with_offsets(self, offsets: Vec<f64>) -> Self {
-        Self { offsets, ..self }
-    }
-
-    /// The model in which a contrast equals its shift. That fixes one coefficient, given the others.
-    pub(super) fn without_contrast(&self, contrast: usize) -> Self {
-        /// A weight below this share of the largest is rounding error, and would only fill the factorisation.
-        const NEGLIGIBLE: f64 = 1e-10;
-        let weights = &self.contrasts[contrast];
-        let pivot = (0..weights.len()).max_by(|&a, &b| weights[a].abs().total_cmp(&weights[b].abs())).unwrap_or(0);
-        let relative = weights.iter().map(|weight| weight / weights[pivot]).enumerate();
-        let tied: Vec<(usize, f64)> = relative.filter(|(_, weight)| weight.abs() > NEGLIGIBLE).collect();
-        let at_pivot = |entries: &[(usize, f64)]| entries.iter().find(|entry| entry.0 == pivot).map(|entry| entry.1);
-        let row = |entries: &Vec<(usize, f64)>| {
-            let mut row: BTreeMap<usize, f64> = entries.iter().copied().collect();
-            if let Some(x) = at_pivot(entries) {
-                tied.iter().for_each(|&(column, weight)| *row.entry(column).or_default() -= weight * x);
-            }
-            row.remove(&pivot);
-            row.into_iter().map(|(column, x)| (column - usize::from(column > pivot), x)).collect()
-        };
-        let shift = self.shifts.get(contrast).filter(|shift| **shift != 0.0).map(|shift| shift / weights[pivot]);
-        let offsets = self.rows.iter().filter_map(|entries| Some(shift? * at_pivot(entries).unwrap_or(0.0))).collect();
-        let rows = self.rows.iter().map(row).collect();
-        Self { priors: self.priors, offsets, ..Self::of_rows(rows, self.rank() - 1, Vec::new()) }
-    }
-
-    /// The same model without its blocks.
-    pub fn without_blocks(&self) -> Self {
-        Self { blocks: Vec::new(), ..self.clone() }
-    }
-
-    fn members(&self) -> Vec<Vec<usize>> {
-        self.blocks.iter().map(|block| block.samples.clone()).collect()
-    }
-
     /// The number of samples.
     pub fn samples(&self) -> usize {
         self.rows.len() - self.priors
@@ -193,7 +159,11 @@ impl LinearModel {
 
     #[inline(always)]
     pub(super) fn slot(&self, row: usize, column: usize) -> usize {
-        self.slots[row * self.rank() + column] as usize
+        if let Some(&slot) = self.slots.get(row * self.rank() + column) {
+            return slot as usize;
+        }
+        let (first, last) = (row.min(column), row.max(column));
+        self.diagonal[first] + self.below[first].partition_point(|&later| later <= last)
     }
 }
 

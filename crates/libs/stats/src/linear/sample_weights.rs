@@ -3,9 +3,9 @@
 //! var y_gj = sigma_g^2 / (v_j w_gj), with the v_j of geometric mean 1. Restricted maximum likelihood equates,
 //! over the features, each sample's standardised squared residuals with their expectation, 1 - leverage.
 
-use super::tile::{lanes, map_tiles};
 use super::fitter::Fitter;
 use super::model::LinearModel;
+use super::tile::{lanes, map_tiles};
 use super::weighting::Weighting;
 use crate::linalg::{Basis, Cholesky, Mat, from_columns, product};
 use crate::simd::dot;

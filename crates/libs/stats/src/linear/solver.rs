@@ -274,7 +274,8 @@ impl<'a> Solver<'a> {
         vectorized!({
             for (sample, whitened) in whitened.iter_mut().enumerate() {
                 let (residual, weight) = (self.residual(tile, sample), tile.weight(sample));
-                *whitened = lanes(|lane| scale[lane] * residual[lane] * (weight[lane] / (1.0 - self.correlation[lane])).sqrt());
+                *whitened =
+                    lanes(|lane| scale[lane] * residual[lane] * (weight[lane] / (1.0 - self.correlation[lane])).sqrt());
             }
             for (block, BlockSums { sums }) in self.model.blocks.iter().zip(&self.blocks) {
                 let (mut total, observed) = (ZERO, &sums[0]);

@@ -46,7 +46,8 @@ pub(super) struct Tile {
 
 impl Tile {
     pub(super) fn new(model: &LinearModel, sample_weights: Option<&[f64]>) -> Self {
-        let sample_weights = sample_weights.into_iter().flatten().chain([&1.0]).map(|&weight| [weight; LANES]).collect();
+        let sample_weights =
+            sample_weights.into_iter().flatten().chain([&1.0]).map(|&weight| [weight; LANES]).collect();
         let (zero, values) = ([0.0; LANES], vec![[0.0; LANES]; model.rows.len()]);
         Self {
             samples: model.samples(),
@@ -129,7 +130,11 @@ pub(super) fn map_tiles<State, Output: Send>(
         tile.load(matrix, index * LANES);
         work(state, tile)
     };
-    (0..tiles).into_par_iter().with_min_len(fewest).map_init(|| (start(), Tile::new(model, weighting.samples.as_deref())), visit).collect()
+    (0..tiles)
+        .into_par_iter()
+        .with_min_len(fewest)
+        .map_init(|| (start(), Tile::new(model, weighting.samples.as_deref())), visit)
+        .collect()
 }
 
 fn gather(tiles: &[Vec<Lanes>], result: usize, values: &mut [f64]) {

@@ -1,72 +1,80 @@
 //! `contrast`: the design, and what the features share.
 
-use bunhill_stage::Result;
-use bunhill_stats::linear::Weighting;
-use bunhill_stats::summary::mean;
-use bunhill_stats::voom::Voom;
-use serde::Deserialize;
+mod charts;
 
-use crate::charts::{ABUNDANCE, pairs, running_median};
-use crate::comparison::{Comparison, MOST_DRAWN, recorded};
+use bunhill_contracts::records::contrast::{Centred, Contrasted, Model};
+use bunhill_fitting::Shared;
+use bunhill_stage::Result;
+
+use crate::comparison::{Comparison, MOST_DRAWN};
 use crate::inputs::Inputs;
-use crate::plot::{Axis, BLACK, BLUE, GREY, Plot, RED};
 use crate::references::{LAW, RITCHIE, SMYTH_MICHAUD, WANG};
 use crate::samples::Samples;
 use crate::section::{Grid, Section};
-use crate::words::{count, counted, level_names, listed, number};
+use crate::words::{count, counted, level_names, listed, number, percent};
 
-#[derive(Deserialize)]
-struct Model {
-    formula: String,
-    contrasts: Vec<String>,
-    samples: Vec<String>,
-    coefficients: Vec<String>,
-    weighting: Weighting,
-    latent: Option<bunhill_stats::latent::Factors>,
-}
+const LUND: &str = "Lund SP, Nettleton D, McCarthy DJ, Smyth GK (2012). Detecting differential expression in \
+    RNA-sequence data using quasi-likelihood with shrunken dispersion estimates. Statistical Applications in Genetics \
+    and Molecular Biology 11(5).";
 
 pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
-    let step = inputs.step("contrast");
-    if let Some(sheet) = inputs.sheet.as_ref().filter(|_| step.or(inputs.step("batch-unconfound")).is_some()) {
+    let record = inputs.record::<Contrasted<Shared>>()?;
+    let has_design = record.is_some() || inputs.step("batch-unconfound").is_some();
+    if let Some(sheet) = inputs.sheet.as_ref().filter(|_| has_design) {
         layout(&Samples::of_sheet(inputs, sheet), section);
     }
-    let Some(step) = step else { return Ok(()) };
-    let (models, comparisons) =
-        (Vec::<Model>::deserialize(&step.fitted["models"]).unwrap_or_default(), Comparison::all(inputs));
+    let Some(Contrasted { models, spots, .. }) = record else { return Ok(()) };
     let columns = if models.len() > 1 { 4 } else { 3 };
     let mut table = Grid::new(["Formula", "Samples", "Coefficients", "Comparisons"].into_iter().take(columns));
     for Model { formula, samples, coefficients, contrasts, .. } in &models {
         let cells = [formula.clone(), count(samples.len()), count(coefficients.len()), listed(contrasts)];
         table.row(cells.into_iter().take(columns));
     }
-    section.table("Model", "Every feature is fitted by least squares, to the samples in which it was measured.", table);
+    section.table("Model", "Every feature is fitted to the samples in which it was measured.", table);
     let mut formulas: Vec<&str> = models.iter().map(|model| model.formula.as_str()).collect();
     formulas.dedup();
     section.method(format!("A linear model ({}) was fitted to each feature.", formulas.join("; ")), &[]);
-    if let Some(column) = step.setting("pair-by") {
-        section.method(format!("Samples were compared within each {column}."), &[]);
-    }
     models.iter().for_each(|model| methods(model, section));
+    centres(&models.iter().flat_map(|model| &model.centred).collect::<Vec<_>>(), section);
+
+    let comparisons = Comparison::all(inputs);
     for model in models.iter().take(MOST_DRAWN) {
         let name = model.contrasts.first().map_or("", String::as_str);
         let comparison = comparisons.iter().find(|comparison| comparison.name == name);
+        let weighting = &model.shared.weighting;
         let draw = |section: &mut Section| {
-            model.weighting.voom.iter().try_for_each(|voom| trend(voom, comparison, section))?;
-            model.weighting.samples.iter().for_each(|weights| sample_weights(&model.samples, weights, section));
+            weighting.voom.iter().try_for_each(|voom| charts::voom_trend(voom, comparison, section))?;
+            weighting.glm.iter().try_for_each(|glm| charts::dispersions(glm, comparison, section))?;
+            weighting.samples.iter().for_each(|weights| charts::sample_weights(&model.samples, weights, section));
             Ok(())
         };
         if models.len() > 1 { section.choice(name, draw) } else { section.attempt("weights", draw) }
     }
-    let pooled = ["between_chip_variance", "within_chip_variance"].map(|key| recorded(&step.fitted[key]));
-    if pooled[0].is_finite() {
+    if let Some(pooled) = spots {
         section.method(
             "Replicate spots were averaged within each chip, the unit of replication (Walls, Barber, Gilthorpe and \
              Kent, talk, 2006).",
             &[],
         );
-        comparisons.first().map(|comparison| spots(comparison, pooled, section)).transpose()?;
+        let pooled = [pooled.between_chip_variance, pooled.within_chip_variance];
+        comparisons.first().map(|comparison| charts::spots(comparison, pooled, section)).transpose()?;
     }
     Ok(())
+}
+
+fn centres(centred: &[&Centred], section: &mut Section) {
+    if centred.is_empty() {
+        return;
+    }
+    let mut table = Grid::new(["Comparison", "Shift (log₂)", "Features that look unresponsive"]);
+    for Centred { contrast, shift, unresponsive } in centred {
+        table.row([contrast.clone(), number(*shift), percent(*unresponsive)]);
+    }
+    let caption = "Here the features that do not respond sat off zero, as they do after a one-way response or uneven \
+        loading. The shift was subtracted from every estimate. For a test of a whole term, it is the largest \
+        difference between samples that was subtracted.";
+    section.table("Centring", caption, table);
+    section.method("Where the peak of unresponsive features was plainly off zero, effects were centred on it.", &[]);
 }
 
 fn layout(samples: &Samples, section: &mut Section) {
@@ -93,80 +101,37 @@ fn layout(samples: &Samples, section: &mut Section) {
     section.table(format!("Samples by {} and {}", group.name, batch.name), caption, table);
 }
 
-fn methods(model: &Model, section: &mut Section) {
-    if model.weighting.voom.is_some() {
+fn methods(Model { pair_by, shared, .. }: &Model<Shared>, section: &mut Section) {
+    if let Some(column) = pair_by {
+        section.method(format!("Samples were compared within each {column}."), &[]);
+    }
+    if shared.weighting.glm.is_some() {
+        let text = "Counts were modelled as negative binomial, with a log link and a dispersion that follows the \
+            abundance, and were tested by quasi-likelihood (Lund et al. 2012).";
+        section.method(text, &[LUND]);
+    }
+    if shared.detection.iter().any(Option::is_some) {
+        let text = "A feature that one group lacked was tested by the chance of that absence at its abundance, under \
+            a beta-binomial model of detection.";
+        section.method(text, &[]);
+    }
+    if shared.weighting.voom.is_some() {
         section.method("Values were weighted by the trend of variance against count (voom; Law et al. 2014).", &[LAW]);
     }
-    if model.weighting.samples.is_some() {
+    if shared.weighting.samples.is_some() {
         section.method("Each sample was weighted by its estimated precision (Ritchie et al. 2006).", &[RITCHIE]);
     }
-    if model.weighting.correlation != 0.0 {
-        let correlation = number(model.weighting.correlation);
+    if shared.weighting.correlation != 0.0 {
+        let correlation = number(shared.weighting.correlation);
         let text =
             format!("Samples of one block shared a correlation, estimated as {correlation} (Smyth et al. 2005).");
         section.method(text, &[SMYTH_MICHAUD]);
     }
-    if let Some(latent) = &model.latent {
+    if let Some(latent) = &shared.latent {
         let factors = counted(latent.scores.len(), "hidden factor");
         section.method(
             format!("The model allowed for {factors}, found from the residuals (after Wang et al. 2017)."),
             &[WANG],
         );
     }
-}
-
-fn trend(voom: &Voom, comparison: Option<&Comparison<'_>>, section: &mut Section) -> Result<()> {
-    let mut plot = Plot::new(Axis::new("Fitted count").log(), Axis::new("SD (log₂)").log());
-    let curve = pairs(&voom.trend.x, &voom.trend.y).map(|(log_count, root)| (log_count.exp2(), root * root));
-    // The fit's residual SDs are weighted, so the trend's own SD at each feature puts them back on its scale.
-    if let Some(comparison) = comparison {
-        let (means, sigmas, shift) =
-            (comparison.numbers("abundance")?, comparison.numbers("sigma")?, mean(&voom.offsets));
-        let point = |(mean, sigma): (f64, f64)| ((mean + shift).exp2(), sigma * voom.trend.at(mean + shift).powi(2));
-        plot.cloud(pairs(&means, &sigmas).filter(|(mean, _)| mean.is_finite()).map(point), GREY.named("Features"));
-    }
-    let caption = "Low counts are noisier. Each value is weighted by the inverse square of the trend at its fitted count. \
-        A trend that turns down at the far left calls for a stricter filter.";
-    section.figure("The voom trend", caption, plot.line(curve, RED.size(2.2).named("Trend")).draw());
-    Ok(())
-}
-
-fn sample_weights(names: &[String], weights: &[f64], section: &mut Section) {
-    const LOW: f64 = 0.5;
-    let bars = |is_low: bool| {
-        let these = weights.iter().zip(0..).filter(move |(weight, _)| (**weight < LOW) == is_low);
-        these.map(|(&weight, place)| (f64::from(place) - 0.42, f64::from(place) + 0.42, weight))
-    };
-    // Pairs are weighted as one, and then the weights do not go with the samples' names.
-    let numbers: Vec<String> = (1..=weights.len()).map(count).collect();
-    let (title, names) = if names.len() == weights.len() { ("Sample", names) } else { ("Pair", &numbers[..]) };
-    let mut plot = Plot::new(Axis::categories(title, names), Axis::new("Weight (relative)"));
-    plot.bars(bars(false), BLUE).bars(bars(true), RED).horizontal(1.0, BLACK.dashed().named("Typical"));
-    let low: Vec<&String> =
-        names.iter().zip(weights).filter(|(_, weight)| **weight < LOW).map(|(name, _)| name).collect();
-    let named = if low.is_empty() { String::new() } else { format!(" Below a half: {}.", listed(&low)) };
-    section.figure(
-        "Sample weights",
-        format!("A noisy sample gets a low weight, and counts for less.{named}"),
-        plot.draw(),
-    );
-}
-
-fn spots(comparison: &Comparison<'_>, pooled: [f64; 2], section: &mut Section) -> Result<()> {
-    let abundance = comparison.numbers("abundance")?;
-    let mut plot = Plot::new(Axis::new(ABUNDANCE), Axis::new("Variance (squared log₂)").including(0.0));
-    let parts =
-        [("between_chip_variance", "Between chips", RED), ("within_chip_variance", "Between a chip's spots", BLUE)];
-    for ((column, name, ink), pooled) in parts.into_iter().zip(pooled) {
-        plot.line(running_median(pairs(&abundance, &comparison.numbers(column)?), 20), ink.clone().named(name));
-        plot.horizontal(pooled, ink.dashed());
-    }
-    let caption = format!(
-        "Solid lines follow the median gene; dashed ones pool all genes ({} between chips, {} between spots). \
-         More spots reduce only the second part; more chips reduce both.",
-        number(pooled[0]),
-        number(pooled[1])
-    );
-    section.figure("Chip and spot variance", caption, plot.draw());
-    Ok(())
 }

@@ -42,7 +42,8 @@ impl Moments {
     /// Where a mean falls in the table.
     #[inline(always)]
     pub(super) fn place(mean: f64) -> f64 {
-        let place = (ln(mean) * std::f64::consts::LOG2_E - LOG_MEANS[0]) * (MEANS as f64 / (LOG_MEANS[1] - LOG_MEANS[0]));
+        let place =
+            (ln(mean) * std::f64::consts::LOG2_E - LOG_MEANS[0]) * (MEANS as f64 / (LOG_MEANS[1] - LOG_MEANS[0]));
         place.clamp(0.0, MEANS as f64 - 1e-9)
     }
 

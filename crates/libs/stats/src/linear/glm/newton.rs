@@ -125,7 +125,8 @@ impl<'a> CountFitter<'a> {
                     longest = lanes(|lane| if size[lane] > longest[lane] { size[lane] } else { longest[lane] });
                 }
                 let is_long = lanes(|lane| f64::from(longest[lane] > TOLERANCE));
-                let damping = lanes(|lane| if is_long[lane] > 0.0 { ln(1.0 + longest[lane]) / longest[lane] } else { 1.0 });
+                let damping =
+                    lanes(|lane| if is_long[lane] > 0.0 { ln(1.0 + longest[lane]) / longest[lane] } else { 1.0 });
                 let share = lanes(|lane| active[lane] * damping[lane]);
                 for (predictor, change) in self.predictor.iter_mut().zip(&self.step.values) {
                     add(predictor, |lane| share[lane] * change[lane]);
