@@ -1,9 +1,14 @@
 //! `normalize` against its peers, and its saved models and refusals.
 
+mod counts;
+mod ratio;
+mod scales;
+
 use bunhill_stats::random::{normal, stream, uniform};
 use bunhill_stats::summary::{mean, median};
+use bunhill_tables::Frame;
 
-use crate::support::{Sandbox, assert_close, fixture};
+use crate::support::{Sandbox, assert_close};
 
 fn sandbox() -> Sandbox {
     Sandbox::with_fixtures("expression")
@@ -12,7 +17,8 @@ fn sandbox() -> Sandbox {
 #[test]
 fn vsn_matches_vsn2_in_any_units() {
     let sandbox = sandbox();
-    sandbox.run("normalize -i raw.tsv.gz -o n.parquet");
+    let log = sandbox.run("normalize -i raw.tsv.gz -o n.parquet");
+    assert!(log.contains("by vsn") && log.contains("of a fold change at the median feature"), "{log}");
     let (raw, found) = (sandbox.values("raw.tsv.gz"), sandbox.values("n.parquet").values);
     assert!(
         found.iter().zip(sandbox.values("vsn.tsv.gz").values).all(|(found, expected)| (found - expected).abs() < 0.01)
@@ -34,7 +40,7 @@ fn vsn_stays_near_log2_where_there_is_no_additive_noise() {
         let log = levels[row] + 0.1 * sample as f64 + 0.3 * normal(&mut random);
         if uniform(&mut random) < 0.15 { 0.0 } else { log.exp2().round() }
     });
-    sandbox.run("normalize -i lfq.tsv -o vsn.parquet");
+    sandbox.run("normalize -i lfq.tsv --method vsn -o vsn.parquet");
     sandbox.run("normalize -i lfq.tsv --method median -o median.parquet");
     let pairs = sandbox.values("vsn.parquet").values.into_iter().zip(sandbox.values("median.parquet").values);
     let mut gaps: Vec<f64> = pairs.map(|(vsn, plain)| (vsn - plain).abs()).filter(|gap| !gap.is_nan()).collect();
@@ -74,23 +80,12 @@ fn quantiles_match_limma_with_ties_and_gaps() {
 }
 
 #[test]
-fn tmm_matches_edger_and_says_what_it_removed() {
-    let sandbox = sandbox();
-    sandbox.run("normalize -i counts.tsv.gz --method tmm --no-filter -o n.parquet");
-    let factors: Vec<f64> = serde_json::from_value(sandbox.fitted("n.parquet")["factors"].take()).unwrap();
-    assert_close(&factors, &fixture("expression/tmm.tsv.gz").numbers("factor").unwrap(), 1e-10);
-    let log = sandbox.run("normalize -i counts.tsv.gz --method tmm -o n.parquet");
-    let removed = 400 - sandbox.values("n.parquet").rows;
-    assert!(removed > 0 && log.contains(&format!("removed {removed} of 400")), "{log}");
-}
-
-#[test]
 fn a_saved_model_puts_each_new_sample_on_the_old_scale() {
     let sandbox = Sandbox::new();
     sandbox.run("simulate --features 3000 --samples 8 --scale intensity --responding 0 -o .");
     sandbox.write("old.tsv", "sample\nsample1\nsample2\nsample3\nsample4\nsample5\nsample6\n");
     sandbox.write("one.tsv", "sample\nsample8\n");
-    for method in ["vsn", "quantile"] {
+    for method in ["vsn", "quantile", "ratio"] {
         sandbox.run(&format!(
             "normalize -i matrix.parquet -s old.tsv --method {method} --save-model m.parquet -o old.parquet"
         ));
@@ -116,7 +111,7 @@ fn a_saved_model_puts_each_new_sample_on_the_old_scale() {
 #[test]
 fn refuses_the_wrong_scale_and_a_second_normalisation() {
     let sandbox = sandbox();
-    sandbox.refuses("normalize -i logs.tsv.gz -o x.parquet", &["look like logarithms", "--method median"]);
+    sandbox.refuses("normalize -i logs.tsv.gz --method vsn -o x.parquet", &["look like logarithms", "--method ratio"]);
     sandbox.refuses("normalize -i counts.tsv.gz --method vsn -o x.parquet", &["look like counts", "--method tmm"]);
     sandbox.refuses("normalize -i raw.tsv.gz --method tmm -o x.parquet", &["--method vsn"]);
     sandbox.refuses("normalize -i raw.tsv.gz --no-filter -o x.parquet", &["--no-filter has no effect"]);
@@ -124,12 +119,19 @@ fn refuses_the_wrong_scale_and_a_second_normalisation() {
     sandbox.refuses("normalize -i n.parquet --method quantile -o x.parquet", &["normalised already", "raw.tsv.gz"]);
 }
 
-/// `bunhill run` on 4 v 4 values whose first 50 rows respond; returns the estimates of those that are called.
-fn called_estimates(sandbox: &Sandbox) -> Vec<f64> {
+/// Normalises `m.tsv` with these flags, and tests its last four samples against its first four.
+fn analyse(sandbox: &Sandbox, flags: &str) -> Frame {
     sandbox.write_sheet("s.tsv", &[("group", "a a a a b b b b")]);
-    sandbox.write("c.yaml", "input: m.tsv\nsamples: s.tsv\ncontrast: {variable: group, reference: a}");
-    sandbox.run("run c.yaml -o .");
-    let results = sandbox.table("results.parquet");
+    sandbox.run(&format!("normalize -i m.tsv {flags} -o n.parquet"));
+    sandbox.run("contrast -i n.parquet -s s.tsv --variable group --reference a -o e.parquet");
+    sandbox.run("shrink-variance -i e.parquet -o t.parquet");
+    sandbox.run("threshold -i t.parquet -o c.parquet");
+    sandbox.table("c.parquet")
+}
+
+/// The estimates of those among the first 50 rows that are called.
+fn called_estimates(sandbox: &Sandbox, flags: &str) -> Vec<f64> {
+    let results = analyse(sandbox, flags);
     let rows = results.numbers("estimate").unwrap().into_iter().zip(results.flags("called").unwrap());
     rows.take(50).filter_map(|(estimate, called)| called.then_some(estimate)).collect()
 }
@@ -143,7 +145,7 @@ fn ratios_scaled_abundances_and_shares_keep_their_fold_changes() {
             let effect = if row >= 50 { 0.0 } else { f64::from(sample >= 4) * 2.0 - 1.0 };
             (levels[row] + effect + 0.3 * normal(&mut random)).exp2()
         });
-        let mut estimates = called_estimates(&sandbox);
+        let mut estimates = called_estimates(&sandbox, "");
         assert!(estimates.len() > 45 && (median(&mut estimates) - 2.0).abs() < 0.15, "{level}: {estimates:?}");
     }
     sandbox.refuses("normalize -i m.tsv --method vsn -o x.parquet", &["one level", "--method median"]);
@@ -154,16 +156,16 @@ fn ratios_scaled_abundances_and_shares_keep_their_fold_changes() {
 fn genes_that_switch_on_are_called_in_scaled_counts_and_in_tpm() {
     let (sandbox, mut random) = (Sandbox::new(), stream(12, 0));
     let levels: Vec<f64> = (0..3000).map(|row| if row < 50 { 9.0 } else { 6.5 + 3.5 * normal(&mut random) }).collect();
-    for (unit, method) in [(0.93, "tmm"), (0.17, "quantile")] {
+    for (unit, scale, method) in [(0.93, "", "tmm"), (0.17, "--scale tpm", "ratio")] {
         sandbox.write_matrix("m.tsv", 3000, 8, |row, sample| {
             let reads = (levels[row] + 0.4 * normal(&mut random)).exp2() + uniform(&mut random);
             if row < 50 && sample < 4 { 0.0 } else { unit * reads.floor() }
         });
-        assert_eq!(called_estimates(&sandbox).len(), 50);
-        assert_eq!(sandbox.fitted("normalized.parquet")["method"], method);
+        assert_eq!(called_estimates(&sandbox, scale).len(), 50);
+        assert_eq!(sandbox.fitted("n.parquet")["method"], method);
     }
     sandbox.write("one.tsv", "sample\ns0\n");
-    sandbox.run("normalize -i m.tsv --save-model model.parquet -o all.parquet");
+    sandbox.run("normalize -i m.tsv --scale tpm --save-model model.parquet -o all.parquet");
     sandbox.run("normalize -i m.tsv -s one.tsv --model model.parquet -o one.parquet");
     assert_close(&sandbox.values("one.parquet").values[..50], &sandbox.values("all.parquet").values[..50], 1e-12);
 }
@@ -180,17 +182,4 @@ fn filtering_features_does_not_move_a_saved_quantile_scale() {
         let [old, new] = ["old.parquet", "new.parquet"].map(|file| sandbox.values(file).column(0)[..1600].to_vec());
         assert_close(&new, &old, 1e-12);
     }
-}
-
-#[test]
-fn stray_reads_in_shallow_libraries_keep_no_feature() {
-    let sandbox = Sandbox::new();
-    let reads = |row: usize, sample: usize| match (row, sample < 2) {
-        (0, is_shallow) => usize::from(is_shallow),
-        (_, true) => 20 + (row + sample) % 7,
-        (_, false) => 1000 + row * sample,
-    };
-    sandbox.write_matrix("m.tsv", 200, 5, |row, sample| reads(row, sample) as f64);
-    let log = sandbox.run("normalize -i m.tsv --method tmm -o n.parquet");
-    assert!(log.contains("removed 1 of 200") && log.contains("may have failed: 's0', 's1'"), "{log}");
 }

@@ -1,7 +1,9 @@
-//! Finds a matrix's features in a saved model, or in a list that the user gave.
+//! A table's features: found in a saved model or in a user's list, or read a run at a time.
 
 mod listed;
 mod matching;
+mod rows;
 
 pub use listed::read_controls;
 pub use matching::{Matching, Pair, layout};
+pub use rows::Rows;

@@ -4,9 +4,12 @@
 //! follow the abundance. A sample variance s_g^2 on d degrees of freedom is then s0^2 F(d, d0), and the
 //! posterior's is (d s_g^2 + d0 s0^2) / (d + d0). The cost is linear in the features, after one sort.
 
+mod curves;
 mod likelihood;
 mod moments;
 mod robust;
+
+pub use curves::PriorCurves;
 
 use crate::smooth::Curve;
 use crate::summary::{median, order};

@@ -1,111 +1,189 @@
 //! Shrinks each feature's variance towards a prior fitted to all of them, and tests the effects.
+//!
+//! [`moderate`] takes a table in memory, and [`moderate_into`] streams [`Effects`] of any size. [`Args`] is the command.
 
+mod command;
 mod declaration;
-mod gather;
+mod effects;
+mod fit;
 mod log_odds;
 mod moderate;
+mod shards;
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
-use bunhill_stats::summary::{median, observed};
-use bunhill_stats::variance_prior::{Shape, VariancePrior};
-use bunhill_tables::{Kind, TableWriter, commit};
-use gather::Effects;
-use serde_json::json;
+use bunhill_contracts::columns::CONTRAST;
+use bunhill_contracts::records::contrast::{COUNT_MODEL, Contrasted};
+use bunhill_contracts::records::shrink_variance::{Moderated, PriorShape};
+use bunhill_stage::features::Rows;
+use bunhill_stage::{Result, Warnings, refuse};
+use bunhill_stats::fdr::q_values;
+use bunhill_tables::{Frame, Table};
+pub use command::Args;
+use effects::Estimates;
+use fit::Fit;
+use moderate::Posterior;
+pub use shards::Effects;
 
-/// Shrink variances towards an empirical Bayes prior; give moderated t, intervals and q-values
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    /// The effects from `contrast`: one table, or every shard in any order
-    #[arg(short, long, value_name = "EFFECTS", num_args = 1.., required = true)]
-    input: Vec<PathBuf>,
-    /// The table of tests
-    #[arg(short, long, value_name = "TESTS")]
-    output: Output,
-    /// The prior variance [default: trend, or constant after voom]
-    #[arg(long, value_enum)]
-    prior: Option<Prior>,
-    /// Keep outlying variances out of the prior, and shrink them less
-    #[arg(long)]
-    robust: bool,
-    /// Test whether each effect is larger than this, in log2 units
-    #[arg(long, value_name = "X", default_value_t = 0.0, value_parser = values::non_negative)]
-    min_effect: f64,
+/// The q-value whose count the log gives.
+const LOGGED_Q: f64 = 0.05;
+
+/// How to moderate and test.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// The prior's shape; by default a trend, which is robust for the count model, or constant after voom.
+    pub prior: Option<PriorShape>,
+    /// Whether to keep outlying variances out of the prior, and shrink them less.
+    pub robust: bool,
+    /// The least effect to test against.
+    pub min_effect: f64,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Prior {
-    /// Follows the abundance, by a smooth of the log variances
-    Trend,
-    /// The same for every feature
-    Constant,
-    /// Follows the abundance, by a robust smooth of the SDs
-    Smooth,
+/// What was fitted.
+#[derive(Debug)]
+pub struct Fitted {
+    /// The prior of each contrast.
+    pub record: Moderated,
+    /// The warnings that were logged.
+    pub warnings: Vec<String>,
 }
 
-impl Stage for Args {
-    const NAME: &'static str = "shrink-variance";
-    const EXAMPLE: &'static str = "bunhill shrink-variance -i effects.parquet -o tests.parquet\n\
-        bunhill shrink-variance -i shard-*.parquet --robust -o tests.parquet";
+/// Adds the columns of tests to a table of effects.
+pub fn moderate(effects: Frame, options: &Options) -> Result<(Frame, Fitted)> {
+    let (effects, mut runs) = (Effects::new(vec![Table::in_memory(Path::new("effects"), None, effects)])?, Vec::new());
+    let fitted = moderate_into(&effects, options, &mut |run| {
+        runs.push(run);
+        Ok(())
+    })?;
+    Ok((Frame::concat(&runs)?, fitted))
+}
 
-    fn run(self, context: &Context) -> Result<()> {
-        let effects = Effects::open(&self.input, context)?;
-        let after_voom = effects.metadata.step("contrast").is_some_and(|step| step.fitted["voom"] == true);
-        let choice = self.prior.unwrap_or(if after_voom { Prior::Constant } else { Prior::Trend });
-        let shape = match choice {
-            Prior::Trend => Shape::Trend,
-            Prior::Constant => Shape::Constant,
-            Prior::Smooth => Shape::Smooth,
+/// As [`moderate`], but hands the rows to `sink` a run at a time.
+pub fn moderate_into(
+    effects: &Effects,
+    options: &Options,
+    sink: &mut dyn FnMut(Frame) -> Result<()>,
+) -> Result<Fitted> {
+    let (record, warnings) = Warnings::of(|| run(effects, options, sink));
+    Ok(Fitted { record: record?, warnings })
+}
+
+fn run(effects: &Effects, options: &Options, sink: &mut dyn FnMut(Frame) -> Result<()>) -> Result<Moderated> {
+    let (mut contrasts, mut last, mut has_estimates) = (Vec::new(), None, false);
+    let mut first_prior = None;
+    for name in effects.contrasts() {
+        let rows = effects.rows(name)?;
+        let (shape, is_robust) = match options.prior {
+            Some(shape) => (shape, false),
+            None => usual_prior(effects, name)?,
         };
-        let (mut writer, mut summaries, mut has_estimates) = (TableWriter::create(&self.output)?, Vec::new(), false);
-        let mut last: Option<([Vec<f64>; 3], VariancePrior)> = None;
-        for name in effects.contrasts() {
-            let mut frame = effects.read(name)?;
-            let variances = frame.numbers("sigma")?.iter().map(|sigma| sigma * sigma).collect();
-            let sample = [variances, frame.numbers("df_residual")?, frame.numbers("abundance")?];
-            // The contrasts of one model have the same variances, and so the same prior.
-            let same = |known: &[Vec<f64>; 3]| {
-                known
-                    .iter()
-                    .flatten()
-                    .map(|value| value.to_bits())
-                    .eq(sample.iter().flatten().map(|value| value.to_bits()))
-            };
-            let (sample, prior) = match last.take().filter(|(known, _)| same(known)) {
-                Some(known) => known,
-                None => match VariancePrior::fit(&sample[0], &sample[1], &sample[2], shape, self.robust) {
-                    Some(prior) => (sample, prior),
-                    None => refuse!(
-                        at = self.input[0],
-                        "no feature of '{name}' has a residual variance",
-                        "the design needs replicates that differ"
-                    ),
-                },
-            };
-            let sigma_prior = median(&mut observed(&prior.variance)).sqrt();
-            let is_estimated = moderate::add_tests(&mut frame, &sample[0], &sample[1], &prior, self.min_effect)?;
-            if !is_estimated && context.given("min-effect") {
-                tracing::warn!(
-                    "{name}: --min-effect does not apply to an F test, which asks whether there is any effect"
-                );
-            }
-            has_estimates |= is_estimated;
-            let found = frame.numbers("q_value")?.iter().filter(|&&q| q <= 0.05).count();
-            tracing::info!(
-                "{name}: prior SD {sigma_prior:.3} on {:.1} degrees of freedom; {found} features have q <= 0.05",
-                prior.common_df
+        let robust = is_robust || options.robust;
+        first_prior.get_or_insert((shape, robust));
+        let Some(fit) = Fit::new(&rows, shape, robust, last.take())? else {
+            refuse!(
+                at = effects.path(),
+                "no feature of '{name}' has a residual variance",
+                "the design needs replicates that differ"
             );
-            summaries.push(json!({ "contrast": name, "df_prior": prior.common_df, "sigma_prior": sigma_prior, "delta": prior.multiple }));
-            writer.write(&frame)?;
-            last = Some((sample, prior));
+        };
+        let found = test(&rows, &fit, options.min_effect, sink)?;
+        if fit.is_f_test() && options.min_effect > 0.0 {
+            tracing::warn!("{name}: --min-effect does not apply to an F test, which asks whether there is any effect");
         }
-        if !has_estimates {
-            context.reject(&["min-effect"], "on F tests")?;
-        }
-        let mut step = context.step(json!({ "prior": choice, "contrasts": summaries }));
-        step.settings.insert("prior".into(), json!(choice));
-        Ok(commit([writer.finish(&effects.metadata.then(Kind::Tests, step))?])?)
+        has_estimates |= !fit.is_f_test();
+        let (sd, df) = (fit.typical_sd, fit.common_df());
+        tracing::info!("{name}: prior SD {sd:.3} on {df:.1} degrees of freedom; {found} features have q <= {LOGGED_Q}");
+        contrasts.push(fit.record(name));
+        last = Some(fit);
+    }
+    if !has_estimates && options.min_effect > 0.0 {
+        refuse!("--min-effect has no effect on F tests", "leave it out");
+    }
+    let (prior, robust) = first_prior.unwrap_or((PriorShape::Trend, false));
+    Ok(Moderated { prior, robust, min_effect: options.min_effect, contrasts })
+}
+
+/// The default shape, and whether it is fitted robustly. A column says how counts were fitted, even if the metadata was
+/// lost; format version 1 has only the record.
+fn usual_prior(effects: &Effects, contrast: &str) -> Result<(PriorShape, bool)> {
+    let first_row = effects.first_row(contrast, &[CONTRAST, COUNT_MODEL])?;
+    let models = first_row.has(COUNT_MODEL).then(|| first_row.text(COUNT_MODEL)).transpose()?;
+    let model = match &models {
+        Some(models) => models.iter().flatten().next(),
+        None => effects.metadata.record::<Contrasted>()?.filter(|record| record.voom).map(|_| "voom"),
+    };
+    Ok(match model {
+        // Its weights have taken the trend out.
+        Some("voom") => (PriorShape::Constant, false),
+        // Low counts give some wild dispersions, which would widen the prior.
+        Some("glm") => (PriorShape::Trend, true),
+        _ => (PriorShape::Trend, false),
+    })
+}
+
+/// Hands one contrast's tests to `sink`, and returns how many have a small q-value.
+fn test(rows: &Rows<'_>, fit: &Fit, min_effect: f64, sink: &mut dyn FnMut(Frame) -> Result<()>) -> Result<usize> {
+    let posterior = |frame: &Frame| -> Result<Posterior> {
+        let estimates = Estimates::of(frame)?;
+        Ok(Posterior::new(fit.prior_of(&estimates), estimates, min_effect))
+    };
+    // A q-value needs every p-value, so they take a pass of their own. The last run's posterior serves again.
+    let (mut p_values, mut last) = (Vec::with_capacity(rows.count()), None);
+    rows.for_each(Some(Estimates::COLUMNS), |place, frame| {
+        let posterior = posterior(&frame)?;
+        p_values.extend(posterior.p_values());
+        last = Some(posterior).filter(|_| place.start == 0);
+        Ok(())
+    })?;
+    let q_values = q_values(&p_values);
+    rows.for_each(None, |place, mut frame| {
+        let posterior = last.take().map_or_else(|| posterior(&frame), Ok)?;
+        posterior.add_columns(&mut frame, &p_values[place.clone()], &q_values[place], fit.effect_variance);
+        sink(frame)
+    })?;
+    Ok(q_values.iter().filter(|&&q| q <= LOGGED_Q).count())
+}
+
+#[cfg(test)]
+mod tests {
+    use bunhill_contracts::columns::{ABUNDANCE, ESTIMATE, ESTIMATE_BOUND, FEATURE, P_VALUE, Q_VALUE};
+    use bunhill_contracts::records::contrast::{ABSENCE_P_VALUE, DF_RESIDUAL, SIGMA, STDEV_UNSCALED};
+
+    use super::*;
+
+    /// 100 effects, of which the first is absent from one group.
+    fn effects() -> Frame {
+        let mut frame = Frame::default();
+        let column =
+            |first: f64, of: fn(f64) -> f64| (0..100).map(move |row| if row == 0 { first } else { of(f64::from(row)) });
+        frame
+            .put_text(FEATURE, (0..100).map(|row| format!("g{row}")))
+            .put_text(CONTRAST, ["b_vs_a"; 100])
+            .put_numbers(ESTIMATE, column(f64::NAN, |row| 0.3 * row.sin()))
+            .put_numbers(STDEV_UNSCALED, column(f64::NAN, |_| 0.8))
+            .put_numbers(SIGMA, column(0.3, |row| 0.4 + 0.3 * (3.0 * row).cos()))
+            .put_numbers(DF_RESIDUAL, column(2.0, |_| 4.0))
+            .put_numbers(ABUNDANCE, column(5.0, |row| row / 10.0))
+            .put_numbers(ESTIMATE_BOUND, column(-2.0, |_| f64::NAN))
+            .put_numbers(ABSENCE_P_VALUE, column(1e-9, |_| f64::NAN));
+        frame
+    }
+
+    #[test]
+    fn an_absent_feature_joins_the_family_of_tests() {
+        let first = |min_effect: f64, column: &str| {
+            let (tests, _) = moderate(effects(), &Options { min_effect, ..Options::default() }).unwrap();
+            tests.numbers(column).unwrap()[0]
+        };
+        assert!((first(0.0, Q_VALUE) / 1e-7 - 1.0).abs() < 1e-12);
+        assert_eq!([first(1.0, P_VALUE), first(3.0, P_VALUE)], [1e-9, 1.0]);
+    }
+
+    #[test]
+    fn a_column_tells_of_voom_without_any_metadata() {
+        let shape = |frame: Frame| moderate(frame, &Options::default()).unwrap().1.record.prior;
+        let mut after_voom = effects();
+        after_voom.put_text(COUNT_MODEL, ["voom"; 100]);
+        assert_eq!([shape(effects()), shape(after_voom)], [PriorShape::Trend, PriorShape::Constant]);
     }
 }

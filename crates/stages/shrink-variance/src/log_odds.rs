@@ -4,28 +4,23 @@
 //! matching the largest t statistics to their order statistics under that mixture.
 
 use bunhill_stats::distributions::StudentT;
-use bunhill_stats::summary::{median, observed};
-use bunhill_stats::variance_prior::VariancePrior;
 use rayon::prelude::*;
 
 const RESPONDING: f64 = 0.01;
 /// The limits on the SD of true effects, in log2 units.
 const EFFECT_SD: [f64; 2] = [0.1, 4.0];
 
-pub(crate) fn log_odds(t: &[f64], df: &[f64], unscaled_sd: &[f64], prior: &VariancePrior) -> Vec<f64> {
-    let typical_variance = median(&mut observed(&prior.variance));
-    let effect_variance = effect_variance(t, df, unscaled_sd, EFFECT_SD.map(|sd| sd * sd / typical_variance));
-    let odds = |row: usize| {
-        let (ratio, square, df) = (1.0 + effect_variance / unscaled_sd[row].powi(2), t[row] * t[row], df[row]);
-        let gain = square * (1.0 - 1.0 / ratio);
-        let evidence =
-            if prior.df[row].is_finite() { (1.0 + df) * (gain / (square / ratio + df)).ln_1p() } else { gain };
-        (RESPONDING / (1.0 - RESPONDING)).ln() + 0.5 * (evidence - ratio.ln())
-    };
-    (0..t.len()).into_par_iter().map(odds).collect()
+/// One feature's log odds, given v0.
+pub(crate) fn log_odds(t: f64, df: f64, unscaled_sd: f64, effect_variance: f64) -> f64 {
+    let (ratio, square) = (1.0 + effect_variance / unscaled_sd.powi(2), t * t);
+    let gain = square * (1.0 - 1.0 / ratio);
+    let evidence = if df.is_finite() { (1.0 + df) * (gain / (square / ratio + df)).ln_1p() } else { gain };
+    (RESPONDING / (1.0 - RESPONDING)).ln() + 0.5 * (evidence - ratio.ln())
 }
 
-fn effect_variance(t: &[f64], df: &[f64], unscaled_sd: &[f64], [least, most]: [f64; 2]) -> f64 {
+/// v0, given the median feature's prior variance.
+pub(crate) fn effect_variance(t: &[f64], df: &[f64], unscaled_sd: &[f64], typical_variance: f64) -> f64 {
+    let [least, most] = EFFECT_SD.map(|sd| sd * sd / typical_variance);
     let mut rows: Vec<usize> = (0..t.len()).filter(|&row| !t[row].is_nan()).collect();
     let count = rows.len() as f64;
     let top = (0.5 * RESPONDING * count).ceil() as usize;

@@ -1,182 +1,180 @@
 //! Empirical Bayes thresholding: posterior medians and probabilities, and the calls.
+//!
+//! [`threshold`] takes a table in memory, and [`threshold_into`] streams one of any size. [`Args`] is the command.
 
+mod calls;
+mod columns;
+mod command;
 mod declaration;
 mod estimates;
+mod foreign;
+mod options;
 mod posterior;
 mod prior;
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
+use bunhill_contracts::columns::{CONTRAST, ESTIMATE, P_VALUE, Q_VALUE, SE};
+use bunhill_contracts::records::contrast::Contrasted;
+use bunhill_contracts::records::threshold::{ContrastCalls, Thresholded};
+use bunhill_stage::features::Rows;
+use bunhill_stage::{Result, Warnings, refuse};
 use bunhill_stats::distributions::normal;
 use bunhill_stats::fdr::q_values;
-use bunhill_tables::{Frame, Kind, Metadata, TableWriter, commit};
-use estimates::{Columns, Estimates};
-use posterior::Summary;
+use bunhill_tables::{Frame, Group, Metadata, Table};
+use columns::Columns;
+pub use command::Args;
+use estimates::Estimates;
+pub use options::{Noise, Options};
+use posterior::Posteriors;
 use prior::Prior;
-use serde_json::{Value, json};
 
-/// Give each effect a posterior under a fitted sparse prior, and call those that respond
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    /// The tests from `shrink-variance`, or another tool's table of estimates
-    #[arg(short, long, value_name = "TESTS")]
-    input: PathBuf,
-    /// The table of calls
-    #[arg(short, long, value_name = "CALLS")]
-    output: Output,
-    /// The largest q-value of a call
-    #[arg(long, default_value_t = 0.05, value_parser = values::probability)]
-    fdr: f64,
-    /// What makes a call
-    #[arg(long, value_enum, default_value = "fdr")]
-    rule: Rule,
-    /// The prior probability of a response [default: fitted]
-    #[arg(long, value_name = "W", value_parser = values::probability)]
-    weight: Option<f64>,
-    /// The Laplace rate of responses, per standard error, up to 3 [default: fitted between 0.04 and 0.5]
-    #[arg(long, value_name = "A", value_parser = values::positive)]
-    slab_rate: Option<f64>,
-    /// The noise of an estimate
-    #[arg(long, value_enum, default_value = "se")]
-    noise: Noise,
-    /// The column of estimates [default: estimate, log2FoldChange or logFC]
-    #[arg(long, value_name = "COL")]
-    estimate_column: Option<String>,
-    /// The column of standard errors [default: se or lfcSE; without one, 1.4826 median |estimate|]
-    #[arg(long, value_name = "COL")]
-    se_column: Option<String>,
+/// Above this weight, the prior no longer tells features apart.
+const NEARLY_ALL: f64 = 0.9;
+
+type Sink<'a> = &'a mut dyn FnMut(Frame) -> Result<()>;
+
+/// What was fitted.
+#[derive(Debug)]
+pub struct Fitted {
+    /// The prior and the numbers of calls of each contrast.
+    pub record: Thresholded,
+    /// The warnings that were logged.
+    pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Rule {
-    /// A non-zero posterior median, and a q-value within --fdr
-    Fdr,
-    /// A non-zero posterior median
-    Median,
+/// Adds posterior summaries and calls to a table of tests.
+pub fn threshold(tests: Frame, options: &Options) -> Result<(Frame, Fitted)> {
+    let mut runs = Vec::new();
+    let fitted = threshold_into(&Table::in_memory(Path::new("tests"), None, tests), options, &mut |run| {
+        runs.push(run);
+        Ok(())
+    })?;
+    Ok((Frame::concat(&runs)?, fitted))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Noise {
-    /// Its own standard error
-    Se,
-    /// One standard error for all features
-    Pooled,
+/// As [`threshold`], but hands the rows to `sink` a run at a time.
+pub fn threshold_into(tests: &Table, options: &Options, sink: &mut dyn FnMut(Frame) -> Result<()>) -> Result<Fitted> {
+    let (record, warnings) = Warnings::of(|| run(tests, options, sink));
+    Ok(Fitted { record: record?, warnings })
 }
 
-impl Stage for Args {
-    const NAME: &'static str = "threshold";
-    const EXAMPLE: &'static str = "bunhill threshold -i tests.parquet -o calls.parquet\n\
-        bunhill threshold -i deseq2.csv --estimate-column log2FoldChange --se-column lfcSE -o calls.parquet";
-
-    fn run(self, context: &Context) -> Result<()> {
-        if self.slab_rate.is_some_and(|rate| !(1e-6..=3.0).contains(&rate)) {
-            refuse!("--slab-rate must be between 1e-6 and 3", "above that, a response cannot be told from noise");
-        }
-        let table = bunhill_formats::open_table(&self.input)?;
-        let metadata = table.metadata.clone().unwrap_or(Metadata::new(Kind::Tests));
-        self.check_kind(metadata.kind, context)?;
-        let (columns, names) = (Columns::find(&table, &self)?, table.names());
-        if self.rule == Rule::Median && !names.contains(&"df_numerator") {
-            context.reject(&["fdr"], "with --rule median")?;
-        }
-        let chip_variance = metadata.step("contrast").and_then(|step| step.fitted["chip_mean_variance"].as_f64());
-        let groups = match names.contains(&"contrast") {
-            true => table.groups("contrast")?,
-            false => {
-                vec![bunhill_tables::Group { name: "effect".into(), rows: std::iter::once(0..table.rows()).collect() }]
-            }
-        };
-        let (mut writer, mut summaries) = (TableWriter::create(&self.output)?, Vec::new());
-        for group in &groups {
-            let mut frame = table.read_group(&names, group)?;
-            let estimates = columns.read(&mut frame, &group.name, self.noise, chip_variance)?;
-            summaries.push(self.add_calls(&mut frame, &group.name, &estimates)?);
-            writer.write(&frame)?;
-        }
-        let step = context.step(json!({ "contrasts": summaries }));
-        Ok(commit([writer.finish(&metadata.then(Kind::Calls, step))?])?)
+fn run(table: &Table, options: &Options, sink: Sink<'_>) -> Result<Thresholded> {
+    if options.slab_rate.is_some_and(|rate| !(1e-6..=3.0).contains(&rate)) {
+        refuse!("--slab-rate must be between 1e-6 and 3", "above that, a response cannot be told from noise");
     }
+    if table.rows() == 0 {
+        refuse!(at = table.path(), "the table has no rows");
+    }
+    let columns = Columns::find(table, options)?;
+    if columns.is_foreign {
+        foreign::check_columns(table, &columns)?;
+    }
+    let contrasted = table.metadata.as_ref().map(Metadata::record::<Contrasted>).transpose()?.flatten();
+    let chip_variance = contrasted.and_then(|record| record.spots).map(|spots| spots.chip_mean_variance);
+    let groups = match table.names().contains(&CONTRAST) {
+        true => table.groups(CONTRAST)?,
+        false => vec![Group { name: "effect".into(), rows: std::iter::once(0..table.rows()).collect() }],
+    };
+    let mut contrasts = Vec::new();
+    for group in &groups {
+        let rows = Rows::new(&[(table, group)])?;
+        let estimates = Estimates::read(&rows, &columns, options.noise, chip_variance)?;
+        let calls = call(&rows, &group.name, &columns, &estimates, options, sink)?;
+        log(&calls, options);
+        contrasts.push(calls);
+    }
+    Ok(Thresholded { rule: options.rule, fdr: options.fdr, contrasts })
 }
 
-impl Args {
-    fn check_kind(&self, kind: Kind, context: &Context) -> Result<()> {
-        let path = self.input.display();
-        match kind {
-            Kind::Tests => Ok(()),
-            Kind::Effects => {
-                let command = context.instead("shrink-variance", &["input"], &["--output", "tests.parquet"]);
-                refuse!("{path}: these effects have no standard errors yet", "run first:\n  {command}")
+/// Fits one contrast's prior, and hands its calls to `sink`.
+fn call(
+    rows: &Rows<'_>,
+    name: &str,
+    columns: &Columns,
+    estimates: &Estimates,
+    options: &Options,
+    sink: Sink<'_>,
+) -> Result<ContrastCalls> {
+    let scores = estimates.scores();
+    let prior = Prior::fit(&scores, options.weight, options.slab_rate);
+    let posteriors = Posteriors::new(estimates, &scores, prior);
+    let p_of_score = |&score: &f64| 2.0 * normal::upper_tail(score);
+    let lacking_q_values = match &columns.p_value {
+        _ if columns.has_q_value => None,
+        Some(p_value) => Some(q_values(&rows.numbers(p_value)?)),
+        None => Some(q_values(&scores.iter().map(p_of_score).collect::<Vec<_>>())),
+    };
+    let mut tally = ContrastCalls {
+        contrast: name.to_owned(),
+        weight: prior.map(|prior| prior.weight),
+        slab_rate: prior.map(|prior| prior.rate),
+        threshold_score: prior.map(|prior| prior.threshold()),
+        common_se: estimates.common_se,
+        called: 0,
+        up: 0,
+        down: 0,
+        absent: 0,
+    };
+    rows.for_each(None, |place, mut frame| {
+        columns.add_ours(&mut frame, name, place.clone())?;
+        for (column, values) in [(ESTIMATE, &estimates.value), (SE, &estimates.se)] {
+            if !frame.has(column) {
+                frame.put_numbers(column, values[place.clone()].iter().copied());
             }
-            Kind::Calls => refuse!(
-                "{path}: these are calls already",
-                "for others, run `bunhill threshold` on the tests, or `bunhill batch-unconfound` on the matrix, again"
-            ),
-            _ => refuse!(
-                "{path}: this is a {kind} table, and tests are needed",
-                "`bunhill contrast`, then `bunhill shrink-variance`, make them"
-            ),
         }
-    }
+        if let Some(q_values) = &lacking_q_values {
+            if !frame.has(P_VALUE) {
+                frame.put_numbers(P_VALUE, scores[place.clone()].iter().map(p_of_score));
+            }
+            frame.put_numbers(Q_VALUE, q_values[place.clone()].iter().copied());
+        }
+        calls::add(&mut frame, &estimates.value[place.clone()], &posteriors.summarise(place), options, &mut tally)?;
+        sink(frame)
+    })?;
+    Ok(tally)
+}
 
-    /// Adds the posterior columns and the calls to one contrast's rows, and returns what was fitted.
-    fn add_calls(&self, frame: &mut Frame, name: &str, estimates: &Estimates) -> Result<Value> {
-        let scores = estimates.scores();
-        let prior = Prior::fit(&scores, self.weight, self.slab_rate);
-        let summaries = posterior::summarise(estimates, &scores, prior);
-        if !frame.has("q_value") {
-            if !frame.has("p_value") {
-                frame.put_numbers("p_value", scores.iter().map(|&score| 2.0 * normal::upper_tail(score)));
-            }
-            frame.put_numbers("q_value", q_values(&frame.numbers("p_value")?));
-        }
-        let (q_values, df_numerator, term_factors) = (
-            frame.numbers("q_value")?,
-            frame.numbers_or_missing("df_numerator")?,
-            frame.numbers_or_missing("log10_bayes_factor")?,
+fn log(calls: &ContrastCalls, options: &Options) {
+    let ContrastCalls { contrast, called, up, down, absent, .. } = calls;
+    let Some((weight, rate)) = calls.weight.zip(calls.slab_rate) else {
+        return tracing::info!("{contrast}: {called} features called");
+    };
+    let by_absence = if *absent > 0 { format!(", {absent} of them by absence") } else { String::new() };
+    tracing::info!(
+        "{contrast}: {called} features called, {up} up and {down} down{by_absence} (weight {weight:.3}, slab rate {rate:.3})"
+    );
+    if weight > NEARLY_ALL && options.weight.is_none() {
+        tracing::warn!(
+            "{contrast}: the fit gives nearly every feature some effect, so prob_nonzero is high for all; judge by lfsr or \
+             q_value"
         );
-        let is_term = |row: usize| df_numerator[row] > 0.0;
-        let call = |row: usize| match is_term(row) {
-            true => q_values[row] <= self.fdr,
-            false => summaries[row].median.abs() > 0.0 && (self.rule == Rule::Median || q_values[row] <= self.fdr),
-        };
-        let called: Vec<bool> = (0..scores.len()).map(call).collect();
-        let count =
-            |sign: f64| (0..scores.len()).filter(|&row| called[row] && estimates.value[row] * sign > 0.0).count();
-        let (total, up, down) = (called.iter().filter(|&&called| called).count(), count(1.0), count(-1.0));
-        match prior {
-            Some(Prior { weight, rate }) => tracing::info!(
-                "{name}: {total} features called, {up} up and {down} down (weight {weight:.3}, slab rate {rate:.3})"
-            ),
-            None => tracing::info!("{name}: {total} features called"),
-        }
-        if prior.is_some_and(|prior| prior.weight > 0.9) && self.weight.is_none() {
-            tracing::warn!(
-                "{name}: the fit gives nearly every feature some effect, so prob_nonzero is high for all; judge by lfsr or q_value"
-            );
-        }
-        let column = |field: fn(&Summary) -> f64| summaries.iter().map(field);
-        let bayes_factor =
-            |row: usize| if is_term(row) { term_factors[row] } else { summaries[row].log10_bayes_factor };
-        frame
-            .put_numbers("posterior_median", column(|summary| summary.median))
-            .put_numbers("posterior_mean", column(|summary| summary.mean))
-            .put_numbers("posterior_sd", column(|summary| summary.sd))
-            .put_numbers("credible_low", column(|summary| summary.interval[0]))
-            .put_numbers("credible_high", column(|summary| summary.interval[1]))
-            .put_numbers("prob_nonzero", column(|summary| summary.prob_nonzero))
-            .put_numbers("lfsr", column(|summary| summary.lfsr))
-            .put_numbers("log10_bayes_factor", (0..scores.len()).map(bayes_factor))
-            .put_flags("called", called);
-        Ok(json!({
-            "contrast": name,
-            "weight": prior.map(|prior| prior.weight),
-            "slab_rate": prior.map(|prior| prior.rate),
-            "threshold_score": prior.map(|prior| prior.threshold()),
-            "common_se": estimates.common_se,
-            "called": total,
-            "up": up,
-            "down": down,
-        }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bunhill_contracts::columns::{CALLED, DIRECTION, STATUS, STRATUM};
+    use bunhill_contracts::records::contrast::status;
+
+    use super::*;
+
+    #[test]
+    fn calls_effects_and_absences_with_their_directions() {
+        let estimates = [8.0, -7.0, 0.2, f64::NAN, f64::NAN];
+        let statuses = [status::OK, status::OK, status::OK, status::ABSENT_IN_TARGET, status::ABSENT_IN_REFERENCE];
+        let mut tests = Frame::default();
+        tests
+            .put_text(STRATUM, ["B cells"; 5])
+            .put_numbers(ESTIMATE, estimates)
+            .put_numbers(SE, [1.0; 5])
+            .put_numbers(Q_VALUE, [1e-9, 1e-8, 0.8, 0.01, 0.3])
+            .put_text(STATUS, statuses);
+        let (calls, fitted) = threshold(tests, &Options::default()).unwrap();
+        assert_eq!(calls.flags(CALLED).unwrap(), [true, true, false, true, false]);
+        assert_eq!(calls.numbers(DIRECTION).unwrap(), [1.0, -1.0, 1.0, -1.0, 1.0]);
+        assert_eq!(calls.text(STRATUM).unwrap().value(4), "B cells");
+        let ContrastCalls { called, up, down, absent, .. } = fitted.record.contrasts[0];
+        assert_eq!([called, up, down, absent], [3, 1, 2, 1]);
     }
 }

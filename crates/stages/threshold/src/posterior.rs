@@ -5,6 +5,7 @@
 //! with the tail area of u; so m = 0 goes to 0, and a large effect keeps its size on few degrees of freedom.
 
 use std::f64::consts::LN_10;
+use std::ops::Range;
 
 use bunhill_stats::distributions::normal::{self, ln_density};
 use bunhill_stats::score_map::{ByDf, REACH, ScoreMap, ScoreTable};
@@ -44,22 +45,40 @@ struct Integrals {
     far: [ScoreTable; 2],
 }
 
-pub(crate) fn summarise(estimates: &Estimates, scores: &[f64], prior: Option<Prior>) -> Vec<Summary> {
-    let Some(prior) = prior else { return vec![UNKNOWN; scores.len()] };
-    let integrals = ByDf::new(&estimates.df, |df| {
+impl Integrals {
+    fn new(df: f64, rate: f64) -> Self {
         let map = ScoreMap::new(df);
         let side = |end: f64| {
-            [1, 2].map(|power| {
-                ScoreTable::integral(end, |u| map.t(u).powi(power) * ln_density(u + prior.rate * end.signum()).exp())
-            })
+            let density = |u: f64| ln_density(u + rate * end.signum()).exp();
+            [1, 2].map(|power| ScoreTable::integral(end, |u| map.t(u).powi(power) * density(u)))
         };
-        Integrals { near: side(-REACH), far: side(REACH), map }
-    });
-    let summary = |row: usize| match scores[row] {
-        score if score.is_nan() => UNKNOWN,
-        score => summary(estimates.value[row], estimates.se[row], score, prior, integrals.get(estimates.df[row])),
-    };
-    (0..scores.len()).into_par_iter().map(summary).collect()
+        Self { near: side(-REACH), far: side(REACH), map }
+    }
+}
+
+/// One contrast's posteriors, ready to be summarised a run of rows at a time.
+pub(crate) struct Posteriors<'a> {
+    estimates: &'a Estimates,
+    scores: &'a [f64],
+    /// `None` if no row has a score.
+    fitted: Option<(Prior, ByDf<Integrals>)>,
+}
+
+impl<'a> Posteriors<'a> {
+    pub(crate) fn new(estimates: &'a Estimates, scores: &'a [f64], prior: Option<Prior>) -> Self {
+        let fitted = prior.map(|prior| (prior, ByDf::new(&estimates.df, |df| Integrals::new(df, prior.rate))));
+        Self { estimates, scores, fitted }
+    }
+
+    pub(crate) fn summarise(&self, rows: Range<usize>) -> Vec<Summary> {
+        let Some((prior, integrals)) = &self.fitted else { return vec![UNKNOWN; rows.len()] };
+        let Estimates { value, se, df, .. } = self.estimates;
+        let summary = |row: usize| match self.scores[row] {
+            score if score.is_nan() => UNKNOWN,
+            score => summary(value[row], se[row], score, *prior, integrals.get(df[row])),
+        };
+        rows.into_par_iter().map(summary).collect()
+    }
 }
 
 fn summary(estimate: f64, se: f64, z: f64, Prior { weight, rate }: Prior, integrals: &Integrals) -> Summary {
@@ -105,7 +124,7 @@ mod tests {
     fn summaries(values: Vec<f64>, df: f64) -> Vec<Summary> {
         let estimates =
             Estimates { se: vec![1.0; values.len()], df: vec![df; values.len()], value: values, common_se: None };
-        summarise(&estimates, &estimates.scores(), Some(PRIOR))
+        Posteriors::new(&estimates, &estimates.scores(), Some(PRIOR)).summarise(0..estimates.se.len())
     }
 
     #[test]

@@ -56,12 +56,12 @@ impl Masses {
 impl Prior {
     /// Fits whichever of the two is not given. `None` if there are no scores.
     pub(crate) fn fit(scores: &[f64], weight: Option<f64>, rate: Option<f64>) -> Option<Self> {
-        let scores = Some(observed(scores)).filter(|scores| !scores.is_empty())?;
+        let mut scores = Some(observed(scores)).filter(|scores| !scores.is_empty())?;
         let rate = rate.unwrap_or_else(|| best_rate(&scores, weight));
         let weight = weight.unwrap_or_else(|| {
-            let inverses: Vec<f64> =
-                scores.par_iter().map(|&score| Masses::new(score, rate).inverse_bayes_factor()).collect();
-            best_weight(&inverses, &vec![1.0; scores.len()], scores.len(), rate)
+            scores.par_iter_mut().for_each(|score| *score = Masses::new(*score, rate).inverse_bayes_factor());
+            let inverses = scores;
+            best_weight(&inverses, &vec![1.0; inverses.len()], inverses.len(), rate)
         });
         Some(Self { weight, rate })
     }

@@ -54,12 +54,14 @@ fn winsorised_moments(df: f64, prior_df: f64) -> (f64, f64) {
     (centre, masses.iter().map(|(place, mass)| (place - centre).powi(2) * mass).sum())
 }
 
-fn ln_upper_tails(sample: &Sample, fitted: &[f64], prior_df: f64) -> Vec<f64> {
-    let fishers = ByDf::new(&sample.df, |df| FisherF::new(df, prior_df));
-    (0..fitted.len())
-        .into_par_iter()
-        .map(|row| fishers.get(sample.df[row]).ln_upper_tail(sample.variance[row] / fitted[row]))
-        .collect()
+/// The logarithm of the chance of a variance above each one; NaN where there is none.
+pub(super) fn ln_upper_tails(variance: &[f64], df: &[f64], fitted: &[f64], prior_df: f64) -> Vec<f64> {
+    let fishers = ByDf::new(df, |df| FisherF::new(df, prior_df));
+    let ln_tail = |row: usize| match df[row] > 0.0 && variance[row].is_finite() {
+        true => fishers.get(df[row]).ln_upper_tail(variance[row] / fitted[row]),
+        false => f64::NAN,
+    };
+    (0..fitted.len()).into_par_iter().map(ln_tail).collect()
 }
 
 /// Fits with equal weights and, if `robust`, again with each likely outlier weighted by its q-value.
@@ -70,14 +72,16 @@ pub(super) fn reweighted<T>(sample: &Sample, robust: bool, fit: impl Fn(&[f64]) 
         return first;
     }
     let two_sided = |ln_tail: &f64| 2.0 * ln_tail.exp().min(-ln_tail.exp_m1());
-    let q_values = q_values(&ln_upper_tails(sample, &first.0.0, first.0.1).iter().map(two_sided).collect::<Vec<_>>());
+    let ((fitted, prior_df), _) = &first;
+    let ln_tails = ln_upper_tails(&sample.variance, &sample.df, fitted, *prior_df);
+    let q_values = q_values(&ln_tails.iter().map(two_sided).collect::<Vec<_>>());
     fit(&q_values.into_iter().map(|q| if q > LARGEST_SUSPECT_Q { 1.0 } else { q }).collect::<Vec<_>>())
 }
 
 /// Each feature's d0: the common one, mixed by its chance of being an outlier with the d0 under which
 /// the most extreme variance is about the median.
 pub(super) fn outlier_dfs(sample: &Sample, fitted: &[f64], prior_df: f64) -> Vec<f64> {
-    let ln_tails = ln_upper_tails(sample, fitted, prior_df);
+    let ln_tails = ln_upper_tails(&sample.variance, &sample.df, fitted, prior_df);
     let (order, count) = (order(&ln_tails), fitted.len() as f64);
     let (worst, common_df) = (order[0], prior_df.min(count * sample.df[order[0]]));
     let outlier_df = if prior_df.is_finite() {
