@@ -83,7 +83,15 @@ impl Matching {
     pub fn new(model: &[Marker], genotypes: &[Marker], has_reference: bool) -> Self {
         let mut matching = Self::link(model, genotypes, true);
         // Where both sides follow the reference, AT>A is a deletion, and not the insertion A>AT swapped.
-        if has_reference && matching.are_exceptions(|place| !is_indel(&model[place]), |link| link.swapped) {
+        let swaps_an_indel = matching
+            .links
+            .iter()
+            .zip(model)
+            .any(|(link, marker)| link.is_some_and(|link| link.swapped) && is_indel(marker));
+        if has_reference
+            && swaps_an_indel
+            && matching.are_exceptions(|place| !is_indel(&model[place]), |link| link.swapped)
+        {
             matching = Self::link(model, genotypes, false);
         }
         let shows_strand = |place| {

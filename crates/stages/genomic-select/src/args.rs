@@ -2,21 +2,19 @@
 
 use std::path::PathBuf;
 
-use bunhill_formats::genetics::genotypes::phenotypes::beside_calls;
-use bunhill_formats::genetics::genotypes::{Format, GenotypeOptions, plink};
-use bunhill_stage::{Context, Output, ReadFlags, Result, refuse, values};
-use clap::value_parser;
-use serde::{Deserialize, Serialize};
+use bunhill_genetics::GenotypeFlags;
+use bunhill_stage::{Context, Output, Result, refuse, values};
+use clap::{ValueEnum, value_parser};
 
 use crate::gibbs::{Settings, Share, Slab};
 
 /// Predict traits from genotypes, by RR-BLUP or a Bayesian regression on all markers
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Genotypes: a PLINK .bed, a VCF, or a matrix with a row for each marker
+    /// Genotypes: a PLINK .bed or .raw, a VCF, HapMap, or a table of copies or letters
     #[arg(short, long, value_name = "GENOTYPES")]
     pub(crate) input: PathBuf,
-    /// Sample sheet, with the phenotypes and covariates
+    /// Sample sheet, with the phenotypes and covariates; a line may have a row for each trial
     #[arg(short, long, value_name = "SHEET", required_unless_present = "model")]
     pub(crate) samples: Option<PathBuf>,
     /// Predictions, for every genotyped sample
@@ -31,7 +29,13 @@ pub struct Args {
     /// Fixed effects, such as '~ site + sex'
     #[arg(long)]
     pub(crate) formula: Option<String>,
-    /// Cross-validate over a column of the sheet, or over this many random folds
+    /// The column of each record's weight, such as its number of plots or 1 / SE^2
+    #[arg(long, value_name = "COL")]
+    pub(crate) weights: Option<String>,
+    /// With several records of a line, fit no permanent effect: take all that they share for the markers'
+    #[arg(long)]
+    pub(crate) no_permanent: bool,
+    /// Cross-validate over a column of the sheet, or over this many random folds of lines
     #[arg(long, value_name = "COL|N")]
     pub(crate) folds: Option<String>,
     /// Also write the marker effects
@@ -67,19 +71,12 @@ pub struct Args {
     #[arg(long, value_name = "SHARE", value_parser = values::probability, help_heading = "Samplers")]
     pi: Option<f64>,
 
-    /// The most copies of an allele that a sample can have
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u64).range(2..=16), help_heading = "Reading the genotypes")]
-    ploidy: u64,
-    /// Read a VCF's dosages (DS) even where it has calls (GT)
-    #[arg(long, help_heading = "Reading the genotypes")]
-    dosages: bool,
     #[command(flatten)]
-    reading: ReadFlags,
+    pub(crate) genotypes: GenotypeFlags,
 }
 
 /// The model of the marker effects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Method {
     /// One variance for all markers, by REML
     Rrblup,
@@ -97,12 +94,20 @@ pub enum Method {
     Lasso,
 }
 
+impl Method {
+    /// As `--method` spells it.
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
 const SAMPLER_FLAGS: [&str; 4] = ["chains", "iterations", "burn-in", "pi"];
 
 impl Args {
     /// Refuses the flags that only fitting can use.
     pub(crate) fn check_for_prediction(&self, context: &Context) -> Result<()> {
-        let fitting = ["method", "formula", "folds", "effects", "effect-sd", "save-model", "ploidy"];
+        let fitting =
+            ["method", "formula", "folds", "effects", "effect-sd", "save-model", "ploidy", "weights", "no-permanent"];
         context.reject(&[&fitting[..], &SAMPLER_FLAGS].concat(), "with --model")
     }
 
@@ -130,43 +135,14 @@ impl Args {
             (true, Some(share)) => Share::Fixed(share),
         };
         let [chains, iterations, burn_in] = [self.chains, self.iterations, self.burn_in].map(|count| count as usize);
-        Ok(Some(Settings { slab, share, chains, iterations, burn_in, seed: context.seed }))
-    }
-
-    /// The further words for a missing value in the sheet.
-    pub(crate) fn missing_in_sheet(&self) -> Result<Vec<String>> {
-        let words = &self.reading.missing;
-        Ok(if Format::of(&self.input)? == Format::Matrix { beside_calls(words) } else { words.clone() })
-    }
-
-    /// How to read the genotypes.
-    pub(crate) fn genotype_options(&self, context: &Context) -> Result<GenotypeOptions> {
-        let format = Format::of(&self.input)?;
-        context.reject(&["scale"], "on genotypes")?;
-        if format != Format::Vcf {
-            context.reject(&["dosages"], "unless the genotypes are a VCF")?;
-        }
-        if format != Format::Matrix {
-            let applies = |flag: &&str| *flag == "missing" && self.samples.is_some();
-            context.reject(
-                &Vec::from_iter(ReadFlags::NAMES.into_iter().filter(|flag| !applies(flag))),
-                "on PLINK or VCF files",
-            )?;
-        }
-        if format == Format::Plink {
-            context.reject(&["ploidy"], "on PLINK files, which are diploid")?;
-            // These two are inputs that no flag names.
-            let outputs = [Some(&self.output), self.effects.as_ref(), self.save_model.as_ref()];
-            let beside = plink::companions(&self.input).map(|path| path.canonicalize().ok());
-            if let Some(output) = outputs
-                .into_iter()
-                .flatten()
-                .find(|output| output.exists() && beside.contains(&output.canonicalize().ok()))
-            {
-                refuse!(at = output, "this output is also an input, which would be lost", "choose another name");
-            }
-        }
-        let (ploidy, matrix) = (self.ploidy as u8, self.reading.options());
-        Ok(GenotypeOptions { ploidy, dosages: self.dosages, centred: false, matrix })
+        Ok(Some(Settings {
+            slab,
+            share,
+            with_permanent: !self.no_permanent,
+            chains,
+            iterations,
+            burn_in,
+            seed: context.seed,
+        }))
     }
 }

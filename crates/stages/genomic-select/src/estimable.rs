@@ -3,13 +3,13 @@
 //! A redundant column is a linear relation among the covariates that holds in training. A sample that breaks one,
 //! as at a level without phenotypes, has no estimate for the variables in it, and gets their training average.
 
+use bunhill_kinship::least_squares;
 use bunhill_stage::Covariates;
 use bunhill_stats::linalg::Basis;
 use bunhill_stats::simd::dot;
 use bunhill_stats::summary::{gather, mean};
 
-use crate::fit::Training;
-
+/// A relation holds to within this share of its column's size: above rounding, and below any real difference.
 const TOLERANCE: f64 = 1e-5;
 
 pub struct Estimable<'a> {
@@ -27,21 +27,22 @@ struct Relation {
 }
 
 impl<'a> Estimable<'a> {
-    pub fn new(training: &Training, covariates: &'a Covariates) -> Self {
+    /// `rows` are those of the covariates that training used.
+    pub fn new(rows: &[usize], covariates: &'a Covariates) -> Self {
         let (columns, mut basis) = (&covariates.columns, Basis::default());
+        let trained: Vec<Vec<f64>> = columns.iter().map(|column| gather(column, rows)).collect();
         let sizes: Vec<f64> =
             columns.iter().map(|column| column.iter().fold(0.0, |size, value| value.abs().max(size))).collect();
         let relation = |redundant: usize| {
-            let (mut weights, slack) =
-                (training.coefficients(columns, &columns[redundant]), TOLERANCE * sizes[redundant]);
+            let (mut weights, slack) = (least_squares(&trained, &trained[redundant]), TOLERANCE * sizes[redundant]);
             weights[redundant] = -1.0;
             let takes_part =
                 |own: &&Vec<usize>| own.iter().any(|&column| weights[column].abs() * sizes[column] > slack);
             let columns = covariates.by_variable.iter().filter(takes_part).flatten().copied().collect();
             Relation { weights, slack, columns }
         };
-        let redundant = (0..columns.len()).filter(|&column| !basis.extend(&gather(&columns[column], &training.rows)));
-        let means = columns.iter().map(|column| mean(&gather(column, &training.rows))).collect();
+        let redundant = (0..columns.len()).filter(|&column| !basis.extend(&trained[column]));
+        let means = trained.iter().map(|column| mean(column)).collect();
         Self { covariates, means, relations: redundant.map(relation).collect() }
     }
 

@@ -1,15 +1,18 @@
 //! The Bayesian alphabet, by Gibbs sampling.
 //!
 //! y = fixed effects + X g + e, with a flat prior on the fixed effects and one of the priors of
-//! [`prior`] on g. A sweep costs two multiplications for each genotype of a phenotyped sample.
+//! [`prior`] on g. Repeated records enter as [`Lines`], and each line's permanent effect is drawn too.
+//! A sweep costs two multiplications for each genotype of a phenotyped sample.
 
 mod blocks;
 mod chain;
 mod noise;
+mod permanent;
 mod prior;
 mod sweep;
 mod tile;
 
+use bunhill_kinship::{Breakdown, Lines, reml};
 use bunhill_stats::chains::ChainSummary;
 use bunhill_stats::random::stream;
 use rayon::prelude::*;
@@ -18,7 +21,7 @@ pub use self::blocks::Blocks;
 use self::chain::{Draw, Moments, Record};
 pub use self::prior::{Share, Slab};
 use self::sweep::Sweeper;
-use crate::fit::{Breakdown, Fit, Training};
+use crate::fit::Fit;
 
 /// The name under which the share of markers with an effect is summarised.
 pub const SHARE: &str = "pi";
@@ -28,6 +31,8 @@ pub const SHARE: &str = "pi";
 pub struct Settings {
     pub slab: Slab,
     pub share: Share,
+    /// Whether a line with replicated records has a permanent effect.
+    pub with_permanent: bool,
     pub chains: usize,
     /// The sweeps that each chain keeps, after its burn-in.
     pub iterations: usize,
@@ -38,12 +43,15 @@ pub struct Settings {
 /// Fits a trait, with the reliability of the samples `wanted`. `tick` is called after every sweep.
 pub fn fit(
     blocks: &Blocks,
-    training: &Training,
+    lines: &Lines,
     wanted: &[usize],
     settings: &Settings,
     tick: &(dyn Fn() + Sync),
 ) -> Result<Fit, Breakdown> {
-    let sweeper = Sweeper::new(blocks, &training.rows);
+    let training = &reml::training(lines, 0.0)?;
+    let settings = &Settings { with_permanent: settings.with_permanent && lines.are_replicated(), ..settings.clone() };
+    let weights: Vec<f64> = training.scales[..training.lines()].iter().map(|scale| scale * scale).collect();
+    let sweeper = Sweeper::new(blocks, &lines.samples, &weights);
     let run = |chain: usize| chain::run(&sweeper, training, settings, stream(settings.seed, chain as u64), tick);
     let records: Vec<Record> = (0..settings.chains).into_par_iter().map(run).collect::<Result<_, _>>()?;
 
@@ -55,12 +63,20 @@ pub fn fit(
     };
     let (unit, unit_variance) = (training.unit, training.unit.powi(2));
     let mut chains = vec![
-        summarize("heritability", &|draw| draw.genetic_variance / (draw.genetic_variance + draw.residual_variance)),
+        summarize("heritability", &|draw| {
+            draw.genetic_variance / (draw.genetic_variance + draw.permanent_variance + draw.residual_variance)
+        }),
         summarize("genetic_variance", &|draw| unit_variance * draw.genetic_variance),
         summarize("residual_variance", &|draw| unit_variance * draw.residual_variance),
         summarize("marker_variance", &|draw| unit_variance * draw.marker_variance),
     ];
     let [heritability, genetic_variance, residual_variance, marker_variance] = [0, 1, 2, 3].map(|at| chains[at].mean);
+    let mut permanent_ratio = 0.0;
+    if settings.with_permanent {
+        let permanent = summarize("permanent_variance", &|draw| unit_variance * draw.permanent_variance);
+        permanent_ratio = permanent.mean / residual_variance;
+        chains.push(permanent);
+    }
     if settings.share == Share::Estimated {
         chains.push(summarize(SHARE, &|draw| draw.share));
     }
@@ -81,26 +97,26 @@ pub fn fit(
         marker_variance,
         genetic_variance,
         residual_variance,
+        permanent_ratio,
         heritability,
+        was_at_bound: false,
         chains,
     })
 }
 
 #[cfg(test)]
 mod tests {
+    use bunhill_kinship::{Blup, Panel, testing};
     use bunhill_stats::summary::{correlation, mean};
 
     use super::*;
-    use crate::blup::Blup;
-    use crate::panel::{Panel, testing};
 
     fn settings(slab: Slab, share: Share) -> Settings {
-        Settings { slab, share, chains: 2, iterations: 1200, burn_in: 300, seed: 1 }
+        Settings { slab, share, with_permanent: true, chains: 2, iterations: 1200, burn_in: 300, seed: 1 }
     }
 
-    fn training(panel: &Panel, spacing: usize) -> Training {
-        let rows = (0..panel.phenotyped).collect();
-        Training::new(rows, &testing::phenotypes(panel, spacing), &[vec![1.0; panel.samples()]]).unwrap()
+    fn training(panel: &Panel, spacing: usize) -> Lines {
+        testing::lines(0..panel.phenotyped, &testing::phenotypes(panel, spacing), &[vec![1.0; panel.samples()]])
     }
 
     #[test]
@@ -108,11 +124,27 @@ mod tests {
         let panel = testing::panel(450, 400, 150, false);
         let (training, all) = (training(&panel, 1), (0..450).collect::<Vec<_>>());
         let sampled = fit(&Blocks::new(&panel), &training, &all, &settings(Slab::Common, Share::All), &|| ()).unwrap();
-        let solved = Blup::new(&panel).fit(&training, &all, true).unwrap();
+        let solved = Blup::new(&panel, true).fit(&training, &all, true).unwrap();
         assert!(correlation(&sampled.effects, &solved.effects) > 0.998);
         assert!((sampled.residual_variance / solved.residual_variance - 1.0).abs() < 0.03);
         assert!((mean(&sampled.reliability) - mean(&solved.reliability)).abs() < 0.03);
         assert!((mean(&sampled.effect_sd.unwrap()) / mean(&solved.effect_sd.unwrap()) - 1.0).abs() < 0.03);
+    }
+
+    #[test]
+    fn ridge_agrees_with_reml_on_weighted_repeated_records() {
+        let panel = testing::panel(450, 400, 150, false);
+        let ((records, columns), all) = (testing::trials(&panel), (0..450).collect::<Vec<_>>());
+        let lines = Lines::new(&records, &columns);
+        for with_permanent in [true, false] {
+            let settings = Settings { with_permanent, ..settings(Slab::Common, Share::All) };
+            let sampled = fit(&Blocks::new(&panel), &lines, &all, &settings, &|| ()).unwrap();
+            let solved = Blup::new(&panel, with_permanent).fit(&lines, &all, false).unwrap();
+            assert!(correlation(&sampled.effects, &solved.effects) > 0.997);
+            assert!((sampled.residual_variance / solved.residual_variance - 1.0).abs() < 0.05);
+            assert!((sampled.permanent_ratio - solved.permanent_ratio).abs() < 0.1);
+            assert!((mean(&sampled.reliability) - mean(&solved.reliability)).abs() < 0.03);
+        }
     }
 
     #[test]
@@ -130,9 +162,11 @@ mod tests {
     #[test]
     fn a_chain_that_reaches_nan_stops() {
         let panel = testing::panel(40, 40, 10, false);
-        let mut training = training(&panel, 1);
+        let mut training = training(&panel, 1).training(0.0).unwrap();
         training.response[3] = f64::NAN;
-        let stopped = fit(&Blocks::new(&panel), &training, &[], &settings(Slab::Common, Share::All), &|| ());
+        let blocks = Blocks::new(&panel);
+        let sweeper = Sweeper::new(&blocks, &training.rows, &training.scales);
+        let stopped = chain::run(&sweeper, &training, &settings(Slab::Common, Share::All), stream(1, 0), &|| ());
         assert!(stopped.is_err_and(|reason| reason.0.contains("not finite at iteration 1")));
     }
 }

@@ -2,11 +2,13 @@
 
 use std::iter::repeat_n;
 
+use bunhill_genetics::Trait;
+use bunhill_kinship::Panel;
 use bunhill_tables::Frame;
 
-use crate::analysis::Prediction;
 use crate::fit::Fit;
-use crate::panel::Panel;
+use crate::folds::Fold;
+use crate::outcome::Prediction;
 
 /// The samples, as the genotype file orders them.
 pub struct Samples<'a> {
@@ -31,7 +33,7 @@ impl<'a> Samples<'a> {
     }
 
     /// `observed` and `predictions` are in the panel's order.
-    pub fn predictions(&self, name: &str, observed: &[f64], predictions: &[Prediction], folds: &[&str]) -> Frame {
+    pub fn predictions(&self, name: &str, observed: &[f64], predictions: &[Prediction], folds: &[Fold]) -> Frame {
         let places = || self.places.iter().copied();
         let predictions = || places().map(|place| predictions[place]);
         let mut frame = Frame::default();
@@ -39,13 +41,22 @@ impl<'a> Samples<'a> {
             .put_text("sample", self.ids)
             .put_text("trait", repeat_n(name, self.ids.len()))
             .put_numbers("observed", places().map(|place| observed[place]))
-            .put_numbers("predicted", predictions().map(|prediction| prediction.fixed + prediction.genetic))
-            .put_optional_text("fold", predictions().map(|prediction| prediction.fold.map(|fold| folds[fold])))
+            .put_numbers("predicted", predictions().map(|prediction| prediction.total()))
+            .put_optional_text("fold", predictions().map(|prediction| prediction.fold.map(|fold| &folds[fold].name)))
             .put_numbers("reliability", predictions().map(|prediction| prediction.reliability))
             .put_numbers("genetic_value", predictions().map(|prediction| prediction.genetic))
             .put_numbers("full_genetic_value", predictions().map(|prediction| prediction.full_genetic))
             .put_integers("missing_calls", places().map(|place| self.missing_calls[place] as i64));
         frame
+    }
+
+    /// Adds the columns that only repeated records need.
+    pub fn add_records(&self, frame: &mut Frame, each: &Trait, predictions: &[Prediction]) {
+        let mut counts = vec![0; self.places.len()];
+        each.records.iter().for_each(|record| counts[record.sample] += 1);
+        frame
+            .put_integers("records", self.places.iter().map(|&place| counts[place]))
+            .put_numbers("permanent_effect", self.places.iter().map(|&place| predictions[place].permanent));
     }
 }
 

@@ -1,30 +1,30 @@
 //! Predicts new samples from a saved model.
 //!
-//! The model is the table of marker effects, one trait after another, with a [`Summary`].
+//! The model is the table of marker effects, one trait after another, with a [`Selection`].
 
 use std::path::Path;
 
+use bunhill_contracts::records::genomic_select::Selection;
 use bunhill_design::list;
-use bunhill_formats::genetics::genotypes::{Format, GenotypeOptions, Genotypes, Marker, markers_of};
+use bunhill_formats::genetics::genotypes::{Format, Genotypes, Marker, markers_of};
+use bunhill_genetics::{Joined, numbers};
+use bunhill_kinship::Panel;
 use bunhill_stage::{Context, Result, Stage, refuse};
+use bunhill_stats::summary::{mean, observed};
 use bunhill_tables::{Kind, Model, TableWriter, commit};
-use serde_json::json;
 
 use crate::alleles::Matching;
-use crate::analysis::Prediction;
 use crate::args::Args;
 use crate::frequencies::Drift;
+use crate::outcome::Prediction;
 use crate::output::Samples;
-use crate::panel::Panel;
-use crate::phenotypes;
-use crate::summary::Summary;
 
 pub fn predict(args: &Args, path: &Path, context: &Context) -> Result<()> {
     args.check_for_prediction(context)?;
-    let options = args.genotype_options(context)?;
+    let (file, mut options, sheet) = args.genotypes.open(&args.input, args.samples.as_deref(), context)?;
     let mut writer = TableWriter::create(&args.output)?;
 
-    let Model { fitted: summary, frame, .. } = Model::<Summary>::open(path, Args::NAME)?;
+    let Model { fitted: summary, frame, .. } = Model::<Selection>::open(path, Args::NAME)?;
     if summary.traits.is_empty() || frame.rows() != summary.markers * summary.traits.len() {
         refuse!(at = path, "the model has lost rows", "save it again with --save-model");
     }
@@ -34,12 +34,17 @@ pub fn predict(args: &Args, path: &Path, context: &Context) -> Result<()> {
     }
     let rows_of = |place: usize| frame.slice(place * summary.markers..(place + 1) * summary.markers);
     let (markers, means) = (markers_of(&rows_of(0))?, rows_of(0).numbers("mean_copies")?);
-    let options = GenotypeOptions { ploidy: summary.ploidy, centred: summary.centred, ..options };
-    let genotypes = Genotypes::open(&args.input, &options)?;
-    let join = args.samples.as_ref().map(|sheet| phenotypes::join(args, sheet, &genotypes.samples)).transpose()?;
+    (options.ploidy, options.centred) = (summary.ploidy, summary.centred);
+    let format = file.format;
+    if format == Format::Matrix {
+        options.expected.markers = markers.iter().map(|marker| marker.id.clone()).collect();
+    }
+    let mut genotypes: Genotypes = file.read(&options)?;
+    let join = |(path, sheet)| Joined::new(path, sheet, &mut genotypes.samples);
+    let joined = args.samples.as_deref().zip(sheet).map(join).transpose()?;
 
-    let mut panel = Panel::for_prediction(genotypes.calls);
-    let matching = Matching::new(&markers, &genotypes.markers, Format::of(&args.input)? == Format::Vcf);
+    let mut panel = Panel::without_lengths(genotypes.calls, 0);
+    let matching = Matching::new(&markers, &genotypes.markers, format == Format::Vcf);
     let mirrored = find_mirrored(&matching, &means, &panel, f64::from(summary.ploidy), args)?;
     check(&matching, &mirrored, &markers, args)?;
     // The training samples' means centre the new ones, and stand in for their missing calls.
@@ -62,32 +67,45 @@ pub fn predict(args: &Args, path: &Path, context: &Context) -> Result<()> {
         let predict = |genetic| Prediction {
             fixed: each.baseline,
             genetic,
+            permanent: 0.0,
             full_genetic: genetic,
             reliability: f64::NAN,
             fold: None,
         };
         let predictions: Vec<Prediction> = panel.times(&effects).into_iter().map(predict).collect();
-        let observed = match &join {
-            Some(join) if join.sheet.name(&each.name).is_ok() => {
-                phenotypes::numbers(join, &each.name, panel.samples())?
-            }
-            _ => vec![f64::NAN; panel.samples()],
-        };
+        let observed = line_means(joined.as_ref(), &each.name, panel.samples())?;
         if each.fixed_effects.len() > 1 {
             tracing::info!("{}: predictions are for the training samples' average covariates", each.name);
         }
         writer.write(&samples.predictions(&each.name, &observed, &predictions, &[]))?;
     }
-    let fitted = json!({
-        "method": summary.method,
-        "samples": panel.samples(),
-        "markers": matching.count(|_| true),
-        "model_markers": summary.markers,
-        "swapped": matching.count(|link| link.swapped),
-        "flipped": matching.count(|link| link.flipped),
-        "ambiguous": matching.ambiguous.len(),
-    });
+    let fitted = Selection {
+        method: summary.method,
+        samples: panel.samples(),
+        markers: matching.count(|_| true),
+        missing_calls: panel.missing.iter().sum(),
+        ploidy: summary.ploidy,
+        centred: genotypes.centred,
+        model_markers: Some(summary.markers),
+        swapped: Some(matching.count(|link| link.swapped)),
+        flipped: Some(matching.count(|link| link.flipped)),
+        ambiguous: Some(matching.ambiguous.len()),
+        ..Selection::default()
+    };
     Ok(commit([writer.finish(&genotypes.metadata.then(Kind::Predictions, context.step(fitted)))?])?)
+}
+
+/// The mean of each sample's records of a trait; NaN where the sheet has none.
+fn line_means(joined: Option<&Joined>, name: &str, samples: usize) -> Result<Vec<f64>> {
+    let mut records = vec![Vec::new(); samples];
+    if let Some(joined) = joined.filter(|joined| joined.sheet.name(name).is_ok()) {
+        joined
+            .samples
+            .iter()
+            .zip(numbers(&joined.sheet, name)?)
+            .for_each(|(&sample, value)| records[sample].push(value));
+    }
+    Ok(records.iter().map(|values| mean(&observed(values))).collect())
 }
 
 /// Refuses too small an overlap, and tells of every marker that was not simply found.
@@ -103,8 +121,7 @@ fn check(matching: &Matching, mirrored: &[usize], markers: &[Marker], args: &Arg
                 at = args.input,
                 "{flipped} markers are on the other strand, so the {ambiguous} A/T and C/G markers cannot be \
                  trusted, which leaves {found} of the model's {total}",
-                "put both sets on one strand, train without \
-                 those markers, or lower --min-overlap"
+                "put both sets on one strand, train without those markers, or lower --min-overlap"
             );
         }
         refuse!(

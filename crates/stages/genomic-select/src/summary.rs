@@ -1,125 +1,103 @@
 //! What a run fitted, as its files record it and as the log tells it.
 
+use bunhill_contracts::records::genomic_select::{Chain, TraitFit, Validation};
+use bunhill_genetics::Trait;
 use bunhill_stage::Covariates;
 use bunhill_stats::chains::{ChainSummary, RHAT_LIMIT};
-use bunhill_stats::summary::{correlation, mean};
-use serde::{Deserialize, Serialize};
+use bunhill_stats::summary::{correlation, gather, mean};
 
-use crate::analysis::Outcome;
-use crate::args::Method;
-use crate::fit::fixed_part;
+use crate::folds::Fold;
 use crate::gibbs::SHARE;
-use crate::phenotypes::Trait;
+use crate::outcome::Outcome;
 
-/// The `fitted` entry of every file that a fit writes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Summary {
-    pub method: Method,
-    pub samples: usize,
-    pub markers: usize,
-    pub missing_calls: usize,
-    pub ploidy: u8,
-    /// Whether the genotypes were a matrix coded -1, 0, 1.
-    pub centred: bool,
-    pub traits: Vec<TraitSummary>,
+fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TraitSummary {
-    pub name: String,
-    pub phenotypes: usize,
-    /// The prediction for a sample with the mean genotype and the mean covariates.
-    pub baseline: f64,
-    pub heritability: f64,
-    pub genetic_variance: f64,
-    pub residual_variance: f64,
-    pub marker_variance: f64,
-    pub fixed_effects: serde_json::Map<String, serde_json::Value>,
-    pub cross_validation: Option<Validation>,
-    pub chains: Vec<ChainSummary>,
+/// Records and logs one trait's fit.
+pub fn summarize(
+    each: &Trait,
+    folds: &[Fold],
+    outcome: &Outcome,
+    covariates: &Covariates,
+    with_permanent: bool,
+) -> TraitFit {
+    let fit = &outcome.fit;
+    let chain = |summary: &ChainSummary| {
+        let ChainSummary { name, mean, interval, rhat, ess, traces } = summary.clone();
+        Chain { name, mean, interval, rhat: finite(rhat), ess: finite(ess), traces }
+    };
+    let coefficients = outcome.coefficients.iter().map(|&value| value.into());
+    let record = TraitFit {
+        name: each.name.clone(),
+        phenotypes: each.samples.len(),
+        records: each.is_repeated().then_some(each.records.len()),
+        baseline: outcome.baseline,
+        heritability: fit.heritability,
+        genetic_variance: fit.genetic_variance,
+        permanent_variance: (with_permanent && each.is_repeated())
+            .then_some(fit.permanent_ratio * fit.residual_variance),
+        residual_variance: fit.residual_variance,
+        marker_variance: fit.marker_variance,
+        fixed_effects: covariates.names.iter().cloned().zip(coefficients).collect(),
+        cross_validation: (!folds.is_empty()).then(|| validate(folds, outcome)),
+        chains: fit.chains.iter().map(chain).collect(),
+    };
+    log(&record);
+    warn(&each.name, outcome);
+    record
 }
 
-/// How the held-out predictions of all folds together match the phenotypes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Validation {
-    pub folds: usize,
-    /// `None` where it is undefined, as for a single sample.
-    pub correlation: Option<f64>,
-    /// The correlation of genetic values with phenotypes from which the fixed effects are taken.
-    pub genetic_correlation: Option<f64>,
-    pub rmse: f64,
+fn log(record: &TraitFit) {
+    let TraitFit { name, phenotypes, heritability, .. } = record;
+    let validated = record.cross_validation.as_ref().and_then(|validation| {
+        let (whole, folds) = (validation.correlation?, validation.folds);
+        Some(if record.fixed_effects.len() > 1 && record.records.is_none() {
+            let markers = validation.genetic_correlation?;
+            format!("; correlation {markers:.3} over {folds} folds from the markers ({whole:.3} with fixed effects)")
+        } else {
+            format!("; correlation {whole:.3} over {folds} folds")
+        })
+    });
+    let counted = match record.records {
+        Some(records) => format!("{records} records of {phenotypes} lines"),
+        None => format!("{phenotypes} phenotypes"),
+    };
+    tracing::info!("{name}: {counted}, heritability {heritability:.3}{}", validated.unwrap_or_default());
 }
 
-impl TraitSummary {
-    pub fn new(each: &Trait, outcome: &Outcome, covariates: &Covariates) -> Self {
-        let fit = &outcome.fit;
-        Self {
-            name: each.name.clone(),
-            phenotypes: each.rows.len(),
-            baseline: outcome.baseline,
-            heritability: fit.heritability,
-            genetic_variance: fit.genetic_variance,
-            residual_variance: fit.residual_variance,
-            marker_variance: fit.marker_variance,
-            fixed_effects: covariates
-                .names
-                .iter()
-                .cloned()
-                .zip(outcome.coefficients.iter().map(|&value| value.into()))
-                .collect(),
-            cross_validation: (!each.folds.is_empty()).then(|| Validation::new(each, outcome, covariates)),
-            chains: fit.chains.clone(),
-        }
-    }
-
-    pub fn log(&self) {
-        let (name, count) = (&self.name, self.phenotypes);
-        let validated = self.cross_validation.as_ref().and_then(|validation| {
-            let (whole, folds) = (validation.correlation?, validation.folds);
-            Some(if self.fixed_effects.len() > 1 {
-                let markers = validation.genetic_correlation?;
-                format!(
-                    "; correlation {markers:.3} over {folds} folds from the markers ({whole:.3} with fixed effects)"
-                )
-            } else {
-                format!("; correlation {whole:.3} over {folds} folds")
-            })
-        });
-        tracing::info!(
-            "{name}: {count} phenotypes, heritability {:.3}{}",
-            self.heritability,
-            validated.unwrap_or_default()
+fn warn(name: &str, outcome: &Outcome) {
+    if outcome.fit.was_at_bound {
+        tracing::warn!(
+            "{name}: REML put the heritability at 1, as these records cannot tell noise from genetic variance; its \
+             posterior mean, {:.2}, is used instead. Replicated records would settle it",
+            outcome.fit.heritability
         );
-        for ChainSummary { name: parameter, rhat, ess, .. } in
-            self.chains.iter().filter(|chain| chain.rhat > RHAT_LIMIT)
-        {
-            let finding =
-                format!("{name}: the chains disagree on {parameter} (R-hat {rhat:.2}, {ess:.0} effective draws)");
-            if parameter == SHARE {
-                // The data say little about the share, so it wanders long after the predictions have settled.
-                tracing::info!("{finding}; inclusion probabilities need more --iterations, or a fixed --pi");
-            } else {
-                tracing::warn!("{finding}; give more --iterations");
-            }
+    }
+    for ChainSummary { name: parameter, rhat, ess, .. } in
+        outcome.fit.chains.iter().filter(|chain| chain.rhat > RHAT_LIMIT)
+    {
+        let finding = format!("{name}: the chains disagree on {parameter} (R-hat {rhat:.2}, {ess:.0} effective draws)");
+        if parameter == SHARE {
+            // The data say little about the share, so it wanders long after the predictions have settled.
+            tracing::info!("{finding}; inclusion probabilities need more --iterations, or a fixed --pi");
+        } else {
+            tracing::warn!("{finding}; give more --iterations");
         }
     }
 }
 
-impl Validation {
-    fn new(each: &Trait, outcome: &Outcome, covariates: &Covariates) -> Self {
-        let held_out = || each.folds.iter().flat_map(|(_, rows)| rows).map(|&row| (row, outcome.predictions[row]));
-        let (observed, predicted): (Vec<f64>, Vec<f64>) =
-            held_out().map(|(row, at)| (each.values[row], at.fixed + at.genetic)).unzip();
+fn validate(folds: &[Fold], outcome: &Outcome) -> Validation {
+    let held_out: Vec<usize> = folds.iter().flat_map(|fold| &fold.samples).copied().collect();
+    let predictions = held_out.iter().map(|&sample| outcome.predictions[sample]);
+    let (predicted, genetic): (Vec<f64>, Vec<f64>) = predictions.map(|each| (each.total(), each.genetic)).unzip();
+    let observed = gather(&outcome.observed, &held_out);
+    let squares: Vec<f64> = observed.iter().zip(&predicted).map(|(one, other)| (one - other).powi(2)).collect();
+    Validation {
+        folds: folds.len(),
+        correlation: finite(correlation(&observed, &predicted)),
         // The fit to all phenotypes knows even the effect of a level that a fold holds out whole.
-        let adjust = |row: usize| each.values[row] - fixed_part(&covariates.columns, &outcome.coefficients, row);
-        let (adjusted, genetic): (Vec<f64>, Vec<f64>) = held_out().map(|(row, at)| (adjust(row), at.genetic)).unzip();
-        let squares: Vec<f64> =
-            observed.iter().zip(&predicted).map(|(observed, predicted)| (observed - predicted).powi(2)).collect();
-        Self {
-            folds: each.folds.len(),
-            correlation: Some(correlation(&observed, &predicted)).filter(|value| value.is_finite()),
-            genetic_correlation: Some(correlation(&adjusted, &genetic)).filter(|value| value.is_finite()),
-            rmse: mean(&squares).sqrt(),
-        }
+        genetic_correlation: finite(correlation(&gather(&outcome.adjusted, &held_out), &genetic)),
+        rmse: mean(&squares).sqrt(),
     }
 }

@@ -3,6 +3,7 @@
 mod args;
 mod bayes;
 mod calls;
+mod declaration;
 mod genome;
 mod individuals;
 mod peaks;

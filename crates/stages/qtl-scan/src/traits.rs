@@ -78,7 +78,7 @@ impl Traits {
         }
         let columns = names.iter().map(|name| sheet.numbers(name)).collect::<bunhill_design::Result<Vec<_>>>()?;
         if let Some(doubt) = names.iter().zip(&columns).find_map(|(name, values)| doubt(name, values)) {
-            refuse!(at = sheet.file(), doubt);
+            return Err(doubt.at(sheet.file()).into());
         }
         let mut features = Frame::default();
         features.put_text("feature", names);

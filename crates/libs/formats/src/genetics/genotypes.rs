@@ -1,18 +1,28 @@
-//! Genotypes, from PLINK's binary files, VCF, or a matrix with a row for each marker.
+//! Genotypes, from PLINK's files, VCF, HapMap, or a table of copies or letters.
 
 mod calls;
+mod columns;
+mod file;
 mod layout;
+mod letters;
 pub mod phenotypes;
 pub mod plink;
+mod raw;
+mod store;
+mod tassel;
 mod vcf;
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::path::Path;
 
+use bunhill_contracts::{Refusal, columns::FEATURE};
 use bunhill_tables::{Array, Error, Frame, Kind, Metadata, Result, StringArray};
 pub use calls::{Calls, MISSING_CALL, MISSING_DOSAGE};
+pub use file::{Format, GenotypeFile};
+pub use store::{CallFile, Store};
 
-use crate::ReadOptions;
+use crate::{ReadOptions, text};
 
 /// What the user says about a file of genotypes.
 #[derive(Clone, Debug)]
@@ -25,6 +35,48 @@ pub struct GenotypeOptions {
     pub centred: bool,
     /// The layout of a matrix.
     pub matrix: ReadOptions,
+    /// What a table's rows and columns should name.
+    pub expected: Expected,
+}
+
+impl Default for GenotypeOptions {
+    fn default() -> Self {
+        Self {
+            ploidy: 2,
+            dosages: false,
+            centred: false,
+            matrix: ReadOptions::default(),
+            expected: Expected::default(),
+        }
+    }
+}
+
+/// The ids that other inputs give, which show which way round a table lies.
+#[derive(Clone, Debug, Default)]
+pub struct Expected {
+    /// A sheet's.
+    pub samples: Vec<String>,
+    /// A saved model's.
+    pub markers: Vec<String>,
+}
+
+impl Expected {
+    /// Whether the ids fit only with a row for each sample. Ids that are numbers can fit either way.
+    fn has_samples_in_rows<S: AsRef<str>>(&self, rows: &[S], columns: &[String]) -> bool {
+        let rows = || rows.iter().map(AsRef::as_ref);
+        let columns = || columns.iter().map(String::as_str);
+        let [samples, markers] = [&self.samples, &self.markers].map(|ids| ids.iter().map(|id| loose(id)).collect());
+        let names_any = |known: &HashSet<String>, ids: &mut dyn Iterator<Item = &str>| {
+            !known.is_empty() && ids.map(loose).any(|id| known.contains(&id))
+        };
+        let fits_as_usual = names_any(&samples, &mut columns()) || names_any(&markers, &mut rows());
+        !fits_as_usual && (names_any(&samples, &mut rows()) || names_any(&markers, &mut columns()))
+    }
+}
+
+/// An id without what R changes when it makes a column's name.
+fn loose(id: &str) -> String {
+    text::simplified(id).trim_start_matches('x').to_owned()
 }
 
 /// One marker of a file.
@@ -42,39 +94,28 @@ pub struct Marker {
     pub other_allele: Option<String>,
 }
 
-/// The formats that hold genotypes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// PLINK's .bed, beside its .bim and .fam.
-    Plink,
-    /// The Variant Call Format, gzipped or not.
-    Vcf,
-    /// Anything that [`open_matrix`](crate::open_matrix) opens.
-    Matrix,
-}
+impl Marker {
+    /// A marker of which only the name is known.
+    fn named(id: &str) -> Self {
+        Self { id: id.to_owned(), position: f64::NAN, ..Self::default() }
+    }
 
-impl Format {
-    /// The format that a file's name declares.
-    pub fn of(path: &Path) -> Result<Self> {
-        let name = path.to_string_lossy().to_lowercase();
-        match name.trim_end_matches(".gz").trim_end_matches(".bgz").rsplit('.').next().unwrap_or_default() {
-            "bed" => Ok(Self::Plink),
-            "vcf" => Ok(Self::Vcf),
-            "bim" | "fam" => {
-                Err(Error::input(path, "name the .bed file").remedy("the .bim and .fam are found beside it"))
-            }
-            "ped" | "pgen" | "bgen" | "bcf" => {
-                Err(Error::input(path, "this format is not read")
-                    .remedy("convert it to VCF, or with PLINK's --make-bed"))
-            }
-            _ => Ok(Self::Matrix),
-        }
+    /// A marker with the cells of its place. A negative position, such as GEMMA's -9, is an unknown one.
+    fn placed(id: &str, chromosome: &str, position: &str) -> std::result::Result<Self, String> {
+        let number = text::number(position);
+        let number =
+            number.ok_or_else(|| format!("marker '{id}' has the position '{position}', which is no number"))?;
+        Ok(Self {
+            chromosome: (!text::is_missing(chromosome)).then(|| chromosome.to_owned()),
+            position: if number < 0.0 { f64::NAN } else { number },
+            ..Self::named(id)
+        })
     }
 }
 
 /// A whole file of genotypes.
 #[derive(Debug)]
-pub struct Genotypes {
+pub struct Genotypes<S = Calls> {
     /// The samples' ids.
     pub samples: Vec<String>,
     /// The markers, in the file's order.
@@ -82,24 +123,15 @@ pub struct Genotypes {
     /// A matrix's other annotation columns.
     pub annotations: Frame,
     /// The copies of each marker's effect allele.
-    pub calls: Calls,
+    pub calls: S,
     /// Whether the file was coded -1, 0, 1, so that one has been added.
     pub centred: bool,
     /// A matrix's history.
     pub metadata: Metadata,
 }
 
-impl Genotypes {
-    /// Reads a file in any [`Format`].
-    pub fn open(path: &Path, options: &GenotypeOptions) -> Result<Self> {
-        match Format::of(path)? {
-            Format::Plink => plink::read(path),
-            Format::Vcf => vcf::read(path, options),
-            Format::Matrix => layout::read(path, options),
-        }
-    }
-
-    fn new(path: &Path, samples: Vec<String>, markers: Vec<Marker>, calls: Calls) -> Result<Self> {
+impl<S: Store> Genotypes<S> {
+    fn new(path: &Path, samples: Vec<String>, markers: Vec<Marker>, calls: S) -> Result<Self> {
         let mut seen = HashSet::new();
         if let Some(sample) = samples.iter().find(|&sample| !seen.insert(sample)) {
             return Err(
@@ -112,24 +144,35 @@ impl Genotypes {
         let (annotations, metadata) = (Frame::default(), Metadata::new(Kind::Matrix));
         Ok(Self { samples, markers, annotations, calls, centred: false, metadata })
     }
+
+    /// From calls that were read with the markers in the place of the samples.
+    fn of_rows(path: &Path, samples: Vec<String>, markers: Vec<Marker>, by_sample: &Calls) -> Result<Self> {
+        let mut store = S::empty(samples.len(), by_sample.ploidy())?;
+        by_sample.transposed().try_for_each(|calls| store.add(calls))?;
+        Self::new(path, samples, markers, store)
+    }
+}
+
+fn at_line(path: &Path, line: usize, problem: impl Display) -> Error {
+    Refusal::new(problem).at_line(path, line).into()
 }
 
 /// The columns `feature, chromosome, position, effect_allele, other_allele`.
-pub fn marker_frame(markers: &[Marker]) -> Frame {
-    let mut frame = Frame::default();
+pub fn marker_frame<'a>(markers: impl IntoIterator<Item = &'a Marker, IntoIter: Clone>) -> Frame {
+    let (markers, mut frame) = (markers.into_iter(), Frame::default());
     frame
-        .put_text("feature", markers.iter().map(|marker| &marker.id))
-        .put_optional_text("chromosome", markers.iter().map(|marker| marker.chromosome.as_ref()))
-        .put_numbers("position", markers.iter().map(|marker| marker.position))
-        .put_optional_text("effect_allele", markers.iter().map(|marker| marker.effect_allele.as_ref()))
-        .put_optional_text("other_allele", markers.iter().map(|marker| marker.other_allele.as_ref()));
+        .put_text(FEATURE, markers.clone().map(|marker| &marker.id))
+        .put_optional_text("chromosome", markers.clone().map(|marker| marker.chromosome.as_ref()))
+        .put_numbers("position", markers.clone().map(|marker| marker.position))
+        .put_optional_text("effect_allele", markers.clone().map(|marker| marker.effect_allele.as_ref()))
+        .put_optional_text("other_allele", markers.clone().map(|marker| marker.other_allele.as_ref()));
     frame
 }
 
 /// The markers of a frame that [`marker_frame`] made.
 pub fn markers_of(frame: &Frame) -> Result<Vec<Marker>> {
     let [ids, chromosomes, counted, others] =
-        ["feature", "chromosome", "effect_allele", "other_allele"].map(|name| frame.text(name));
+        [FEATURE, "chromosome", "effect_allele", "other_allele"].map(|name| frame.text(name));
     let (ids, chromosomes, counted, others) = (ids?, chromosomes?, counted?, others?);
     let marker = |(row, position)| {
         let cell = |column: &StringArray| column.is_valid(row).then(|| column.value(row).to_owned());

@@ -7,11 +7,11 @@
 use std::ops::Range;
 
 use bunhill_formats::genetics::genotypes::{MISSING_CALL, MISSING_DOSAGE};
+use bunhill_kinship::Panel;
 use bunhill_stats::vectorized;
 use rayon::prelude::*;
 
 use super::tile::{SIDE, Tile, multiply, quantize};
-use crate::panel::Panel;
 
 pub struct Blocks<'a> {
     pub panel: &'a Panel,

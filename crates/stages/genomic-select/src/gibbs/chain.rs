@@ -1,14 +1,15 @@
 //! One Markov chain, and the running sums that it leaves.
 
+use bunhill_kinship::{Breakdown, PureError, Training};
 use bunhill_stats::random::{Stream, normal, uniform};
 use bunhill_stats::simd::dot;
-use bunhill_stats::summary::{gather, mean};
+use bunhill_stats::summary::mean;
 use bunhill_stats::vectorized;
 
 use super::Settings;
+use super::permanent::Permanent;
 use super::prior::{HALF_VARIANCE, PRIOR_DF, Prior, gamma};
 use super::sweep::{Conditionals, State, Sweeper};
-use crate::fit::{Breakdown, Training};
 
 /// The most sweeps between two fresh computations of the genetic values.
 const REFRESH: usize = 20;
@@ -49,6 +50,7 @@ impl Moments {
 /// The scalar parameters at one sweep.
 pub struct Draw {
     pub residual_variance: f64,
+    pub permanent_variance: f64,
     /// The variance of the training samples' genetic values.
     pub genetic_variance: f64,
     /// The mean square of the effects.
@@ -73,9 +75,10 @@ struct Chain<'a> {
     state: State,
     conditionals: Conditionals,
     residual_variance: f64,
-    /// The training samples' response, less the current fixed effects.
+    permanent: Option<Permanent>,
+    /// The training rows' response, less the current fixed and permanent effects.
     target: Vec<f64>,
-    /// The training samples' genetic values, centred.
+    /// The genetic values, centred, as the training rows see them.
     genetic: Vec<f64>,
     effects: Vec<f64>,
 }
@@ -98,6 +101,7 @@ pub fn run(
         state,
         conditionals: Conditionals { gain: zeros.clone(), noise: zeros.clone(), threshold: zeros },
         residual_variance: 0.5,
+        permanent: settings.with_permanent.then(|| Permanent::new(training.lines())),
         target: training.response.clone(),
         genetic: vec![0.0; training.rows.len()],
         effects: vec![0.0; markers],
@@ -127,21 +131,25 @@ pub fn run(
 impl Chain<'_> {
     /// Updates every parameter, or names one that is no longer a number.
     fn step(&mut self) -> Result<Draw, &'static str> {
-        let rows = &self.training.rows;
-        for ((&row, target), genetic) in rows.iter().zip(&self.target).zip(&self.genetic) {
-            self.state.residual[row] = (target - genetic) as f32;
+        let Training { rows, scales, pure_error: PureError { squares: pure, freedom: pure_df }, .. } = self.training;
+        let lines = self.training.lines();
+        for line in 0..lines {
+            self.state.residual[rows[line]] = ((self.target[line] - self.genetic[line]) / scales[line]) as f32;
         }
         self.prior.prepare(&self.sweeper.squares, self.residual_variance, &mut self.conditionals, &mut self.stream);
         self.sweeper.sweep(&mut self.state, &self.conditionals);
-        for ((&row, target), genetic) in rows.iter().zip(&self.target).zip(&mut self.genetic) {
-            *genetic = target - f64::from(self.state.residual[row]);
+        for line in 0..lines {
+            self.genetic[line] = self.target[line] - scales[line] * f64::from(self.state.residual[rows[line]]);
         }
         self.effects.iter_mut().zip(&self.state.effects).for_each(|(wide, &effect)| *wide = f64::from(effect));
         self.prior.update(&self.effects, self.residual_variance, &mut self.stream);
         self.stretch();
-        let squares = self.draw_fixed_effects();
+        if let Some(permanent) = &mut self.permanent {
+            permanent.draw(&mut self.target, &self.genetic, scales, self.residual_variance, &mut self.stream);
+        }
+        let squares = self.draw_fixed_effects() + pure;
         let (more_squares, more_df) = self.prior.residual_evidence(&self.effects);
-        let chi_square = 2.0 * gamma(0.5 * (PRIOR_DF + rows.len() as f64 + more_df), &mut self.stream);
+        let chi_square = 2.0 * gamma(0.5 * (PRIOR_DF + rows.len() as f64 + pure_df + more_df), &mut self.stream);
         self.residual_variance = (HALF_VARIANCE + squares + more_squares) / chi_square;
         for (name, value) in
             [("the effects' scale", self.prior.scale), ("the residual variance", self.residual_variance)]
@@ -150,9 +158,11 @@ impl Chain<'_> {
                 return Err(name);
             }
         }
+        let mean_weight = dot(scales, scales) / lines as f64;
         Ok(Draw {
             residual_variance: self.residual_variance,
-            genetic_variance: dot(&self.genetic, &self.genetic) / (rows.len() - 1) as f64,
+            permanent_variance: self.permanent.as_ref().map_or(0.0, |permanent| permanent.variance),
+            genetic_variance: dot(&self.genetic, &self.genetic) / mean_weight / (lines - 1) as f64,
             marker_variance: vectorized!(dot(&self.effects, &self.effects)) / self.effects.len() as f64,
             share: self.prior.share,
         })
@@ -194,12 +204,13 @@ impl Chain<'_> {
 
     /// Recomputes the genetic values from the effects, and returns every sample's.
     fn refresh(&mut self) -> Vec<f64> {
-        let centred = |values: Vec<f64>| {
-            let centre = mean(&values);
-            values.iter().map(|value| value - centre).collect::<Vec<_>>()
-        };
-        let values = centred(self.sweeper.genetic_values(&mut self.state).into_iter().map(f64::from).collect());
-        self.genetic = centred(gather(&values, &self.training.rows));
+        let mut values: Vec<f64> = self.sweeper.genetic_values(&mut self.state).into_iter().map(f64::from).collect();
+        let centre = mean(&values);
+        values.iter_mut().for_each(|value| *value -= centre);
+        self.genetic = self.training.gather(&values);
+        let scales = &self.training.scales;
+        let centre = dot(&self.genetic, scales) / dot(scales, scales);
+        self.genetic.iter_mut().zip(scales).for_each(|(value, scale)| *value -= centre * scale);
         values
     }
 }

@@ -7,7 +7,7 @@
 use std::array::from_fn;
 
 use bunhill_stats::linalg::{product, view};
-use bunhill_stats::simd::sum;
+use bunhill_stats::simd::{dot, sum};
 use bunhill_stats::vectorized;
 use rayon::prelude::*;
 
@@ -18,11 +18,14 @@ use super::tile::SIDE;
 const GROUPS: usize = SIDE / 8;
 const SQUARES: usize = GROUPS * (GROUPS + 1) / 2;
 
-/// What a sweep needs to know of one set of training samples. X is centred on them.
+/// What a sweep needs to know of one set of training samples. X is centred on them, and every product
+/// over them is weighted.
 pub struct Sweeper<'a> {
     pub blocks: &'a Blocks<'a>,
     /// One for a training sample and zero for another, over whole tiles of the phenotyped samples.
     mask: Vec<f32>,
+    /// The same with the samples' weights, unless all are one.
+    weights: Option<Vec<f32>>,
     /// Each marker's mean over the training samples, padded to whole blocks as is the next.
     means: Vec<f32>,
     /// Each marker's x' x.
@@ -47,22 +50,24 @@ pub struct State {
     pub applied: Vec<f32>,
     /// Zero outside the training samples.
     pub residual: Vec<f32>,
+    weighted: Vec<f32>,
     scratch: Vec<i16>,
 }
 
 impl<'a> Sweeper<'a> {
-    pub fn new(blocks: &'a Blocks<'a>, rows: &[usize]) -> Self {
+    pub fn new(blocks: &'a Blocks<'a>, rows: &[usize], weights: &[f64]) -> Self {
         let (panel, padded) = (blocks.panel, blocks.count() * SIDE);
         let mut mask = vec![0.0; panel.phenotyped.next_multiple_of(SIDE)];
         rows.iter().for_each(|&row| mask[row] = 1.0);
+        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
         let (mut means, mut squares) = (vec![0.0; padded], vec![0.0; padded]);
         let prepare = |(block, (means, squares)): (usize, (&mut [f32], &mut [f32]))| {
             let (mut column, mut centred) = (vec![0.0; panel.phenotyped], vec![0.0; SIDE * rows.len()]);
             for ((marker, mean), values) in blocks.markers(block).zip(means).zip(centred.chunks_mut(rows.len())) {
                 panel.calls.decode(marker, 0, 0.0, panel.means[marker], &mut column);
                 values.iter_mut().zip(rows).for_each(|(value, &row)| *value = column[row]);
-                let centre = sum(values) / rows.len() as f64;
-                values.iter_mut().for_each(|value| *value -= centre);
+                let centre = dot(values, weights) / sum(weights);
+                values.iter_mut().zip(&roots).for_each(|(value, root)| *value = (*value - centre) * root);
                 *mean = centre as f32;
             }
             let centred = view(&centred, rows.len(), SIDE);
@@ -75,23 +80,40 @@ impl<'a> Sweeper<'a> {
             })
         };
         let gram = means.par_chunks_mut(SIDE).zip(squares.par_chunks_mut(SIDE)).enumerate().map(prepare).collect();
-        Self { blocks, mask, means, squares, gram }
+        let weights = weights.iter().any(|&weight| weight != 1.0).then(|| {
+            let mut spread = mask.clone();
+            rows.iter().zip(weights).for_each(|(&row, &weight)| spread[row] = weight as f32);
+            spread
+        });
+        Self { blocks, mask, weights, means, squares, gram }
     }
 
     /// No effects, and a residual of zero.
     pub fn empty_state(&self) -> State {
         let (effects, samples) = (vec![0.0; self.means.len()], self.mask.len());
-        State { applied: effects.clone(), effects, residual: vec![0.0; samples], scratch: vec![0; samples] }
+        let residual = vec![0.0; samples];
+        State { applied: effects.clone(), effects, weighted: residual.clone(), residual, scratch: vec![0; samples] }
+    }
+
+    /// The residual times the weights, which `buffer` holds if they are not all one.
+    fn weigh<'r>(&self, residual: &'r [f32], buffer: &'r mut [f32]) -> &'r [f32] {
+        let Some(weights) = &self.weights else { return residual };
+        vectorized!(for ((weighted, value), weight) in buffer.iter_mut().zip(residual).zip(weights) {
+            *weighted = value * weight;
+        });
+        buffer
     }
 
     /// Draws every effect in turn.
     pub fn sweep(&self, state: &mut State, conditionals: &Conditionals) {
         // X is centred, so the sweep leaves this sum as it is.
-        let total = state.residual.iter().map(|&value| f64::from(value)).sum::<f64>() as f32;
+        let weighted = self.weigh(&state.residual, &mut state.weighted);
+        let total = weighted.iter().map(|&value| f64::from(value)).sum::<f64>() as f32;
         for block in 0..self.blocks.count() {
             let (effects, applied) = (of_mut(&mut state.effects, block), of_mut(&mut state.applied, block));
             let (means, squares) = (of(&self.means, block), of(&self.squares, block));
-            let mut products = self.blocks.transposed_times(block, &state.residual, &mut state.scratch);
+            let weighted = self.weigh(&state.residual, &mut state.weighted);
+            let mut products = self.blocks.transposed_times(block, weighted, &mut state.scratch);
             let mut steps = [0.0; SIDE];
             vectorized!({
                 for place in 0..SIDE {
@@ -181,18 +203,17 @@ fn of_mut(values: &mut [f32], block: usize) -> &mut [f32; SIDE] {
 
 #[cfg(test)]
 mod tests {
-    use bunhill_stats::simd::dot;
+    use bunhill_kinship::testing;
     use bunhill_stats::summary::{gather, mean};
 
     use super::*;
-    use crate::panel::testing;
 
     #[test]
     fn makes_the_draws_of_the_ordinary_chain() {
         for dosages in [false, true] {
             let panel = testing::panel(210, 150, 140, dosages);
             let (blocks, rows) = (Blocks::new(&panel), (0..150).filter(|row| row % 7 != 0).collect::<Vec<_>>());
-            let sweeper = Sweeper::new(&blocks, &rows);
+            let sweeper = Sweeper::new(&blocks, &rows, &vec![1.0; rows.len()]);
             let each = |value: &dyn Fn(usize) -> f32| (0..192).map(value).collect::<Vec<_>>();
             let conditionals = Conditionals {
                 gain: each(&|marker| 1.0 / (sweeper.squares[marker] + 40.0)),

@@ -57,8 +57,8 @@ pub fn multiply<'a>(
         );
     }
     #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = crate::avx2::available() {
-        return crate::avx2::run(
+    if let Some(simd) = bunhill_kinship::avx2::available() {
+        return bunhill_kinship::avx2::run(
             simd,
             #[inline(always)]
             || {
@@ -102,7 +102,7 @@ mod tests {
             let (tile, expected) = (Tile::new(call), std::array::from_fn(sum));
             assert_eq!(tile.times_plainly(&inputs), expected);
             #[cfg(target_arch = "x86_64")]
-            if let Some(simd) = crate::avx2::available() {
+            if let Some(simd) = bunhill_kinship::avx2::available() {
                 assert_eq!(x86::times_avx2(&tile, simd, &inputs), expected);
             }
             let mut products = Vec::new();

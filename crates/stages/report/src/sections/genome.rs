@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bunhill_stage::Result;
 use bunhill_tables::Frame;
 
-use crate::plot::Axis;
+use crate::plot::{Axis, BLUE, Plot, SKY};
 
 /// The gap between chromosomes, as a share of their mean length.
 const GAP: f64 = 0.12;
@@ -20,11 +20,18 @@ pub(super) struct Genome {
 }
 
 impl Genome {
-    /// From the columns `chromosome` and `position`. Without a whole map, rows are placed in their order.
+    /// From the columns `chromosome` and `position`. Without a map, rows are placed in their order, and
+    /// an unplaced marker stands beside the one before it.
     pub(super) fn new(frame: &Frame) -> Result<Self> {
         let (names, mut positions) = (frame.text("chromosome")?, frame.numbers("position")?);
-        if positions.iter().any(|position| position.is_nan()) || positions.iter().all(|&position| position == 0.0) {
+        if positions.iter().all(|&position| position.is_nan() || position == 0.0) {
             positions = (1..=positions.len()).map(|row| row as f64).collect();
+        }
+        let mut last_places = HashMap::new();
+        for (name, position) in names.iter().zip(&mut positions) {
+            let last = last_places.entry(name).or_insert(0.0);
+            *position = if position.is_nan() { *last } else { *position };
+            *last = *position;
         }
         let (mut spans, mut places, mut rows) = (Vec::new(), HashMap::new(), Vec::new());
         for (name, position) in names.iter().map(Option::unwrap_or_default).zip(positions) {
@@ -45,6 +52,16 @@ impl Genome {
         rows.iter_mut().for_each(|(chromosome, position)| *position += offsets[*chromosome].1);
         let axis = if let [("", ..)] = spans[..] { Axis::new("Marker") } else { Axis::new("Chromosome").ticks(ticks) };
         Ok(Self { rows, offsets, axis: axis.range(-0.5 * gap, end - 0.5 * gap) })
+    }
+
+    /// A dot for each row's value, in a colour that alternates between chromosomes.
+    pub(super) fn scatter(&self, values: &[f64], axis: Axis) -> Plot {
+        let mut plot = Plot::new(self.axis.clone(), axis).wide();
+        for (parity, ink) in [BLUE, SKY].into_iter().enumerate() {
+            let rows = self.rows.iter().zip(values).filter(|((chromosome, _), _)| chromosome % 2 == parity);
+            plot.points(rows.map(|(&(_, place), &value)| (place, value)), ink.size(3.5));
+        }
+        plot
     }
 
     /// The place of a position on the axis; NaN on an unknown chromosome.

@@ -1,14 +1,15 @@
 //! `genomic-select`: how well each trait is predicted, by which markers, and whether the chains agree.
 
+use bunhill_contracts::columns::FEATURE;
+use bunhill_contracts::records::genomic_select::{Chain, Selection, Sweeps};
 use bunhill_stage::Result;
-use bunhill_stats::chains::ChainSummary;
 use bunhill_stats::summary::order;
-use bunhill_tables::{Array, Frame, Kind, Step, Table};
-use serde::Deserialize;
+use bunhill_tables::{Array, Frame, Group, Kind, Table};
 
 use super::genome::Genome;
 use crate::inputs::Inputs;
-use crate::plot::{Axis, BLACK, BLUE, GREY, Ink, Plot, SKY};
+use crate::layout::Layout;
+use crate::plot::{Axis, BLACK, BLUE, GREY, Ink, Plot};
 use crate::section::{Grid, Section};
 use crate::words::{count, counted, number};
 
@@ -19,56 +20,34 @@ const PEREZ: &str = "Pérez P, de los Campos G (2014). Genome-wide regression an
 const MOST_TRAITS: usize = 12;
 const BEST: usize = 10;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Fitted {
-    method: String,
-    samples: usize,
-    markers: usize,
-    missing_calls: usize,
-    /// Empty where a saved model was applied.
-    traits: Vec<Trait>,
-}
-
-#[derive(Deserialize)]
-struct Trait {
-    name: String,
-    phenotypes: usize,
-    heritability: f64,
-    cross_validation: Option<Validation>,
-    chains: Vec<ChainSummary>,
-}
-
-#[derive(Deserialize)]
-struct Validation {
-    genetic_correlation: Option<f64>,
-    correlation: Option<f64>,
-}
+/// The largest marker effects that are named in their figure.
+const MOST_LABELS: usize = 5;
 
 pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
-    let Some(step) = inputs.step("genomic-select") else { return Ok(()) };
-    let fitted = Fitted::deserialize(&step.fitted).unwrap_or_default();
-    describe(step, &fitted, section);
+    let Some(fitted) = inputs.record::<Selection>()? else { return Ok(()) };
+    describe(&fitted, section);
+    list(&fitted, section);
     let (predictions, effects) =
         (inputs.table(Kind::Predictions), inputs.table(Kind::Markers).or(inputs.table(Kind::Model)));
     if effects.is_none() && !fitted.traits.is_empty() {
-        section.want("The table of --effects would show the marker effects along the genome.");
+        section.suggest("The table of --effects would show the marker effects along the genome.");
     }
     let groups = |table: Option<&Table>| table.map_or(Ok(Vec::new()), |table| table.groups("trait"));
     let (prediction_groups, effect_groups) = (groups(predictions)?, groups(effects)?);
     let names = if prediction_groups.is_empty() { &effect_groups } else { &prediction_groups };
     if names.len() > MOST_TRAITS {
-        section.say(format!("The first {MOST_TRAITS} of {} are drawn.", counted(names.len(), "trait")));
+        section.introduce(format!("The first {MOST_TRAITS} of {} are drawn.", counted(names.len(), "trait")));
     }
     for name in names.iter().take(MOST_TRAITS).map(|group| &group.name) {
         section.choice(name, |section| {
             if let Some((table, group)) = predictions.zip(prediction_groups.iter().find(|group| group.name == *name)) {
                 let frame = table.read_group(&table.names(), group)?;
-                accuracy(&frame, !fitted.traits.is_empty(), section)?;
+                accuracy(&frame, &rows_of(group), !fitted.traits.is_empty(), section)?;
                 best_samples(&frame, section)?;
             }
             if let Some((table, group)) = effects.zip(effect_groups.iter().find(|group| group.name == *name)) {
-                marker_effects(&table.read_group(&table.names(), group)?, section)?;
+                let listed = if inputs.table(Kind::Markers).is_some() { rows_of(group) } else { Vec::new() };
+                marker_effects(&table.read_group(&table.names(), group)?, &listed, section)?;
             }
             fitted.traits.iter().filter(|each| each.name == *name).for_each(|each| traces(&each.chains, section));
             Ok(())
@@ -77,7 +56,41 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
     Ok(())
 }
 
-fn describe(step: &Step, fitted: &Fitted, section: &mut Section) {
+fn rows_of(group: &Group) -> Vec<usize> {
+    group.rows.iter().cloned().flatten().collect()
+}
+
+/// Lines are ranked here as in the table of the best, by their genetic value from all phenotypes.
+fn list(fitted: &Selection, section: &mut Section) {
+    let mut lines = Layout::new(Kind::Predictions, "Lines")
+        .names([("sample", "Line"), ("trait", "Trait")])
+        .columns([
+            ("full_genetic_value", "Genetic value (trait's units)"),
+            ("observed", "Observed"),
+            ("records", "Records"),
+        ])
+        .largest_first("full_genetic_value");
+    if fitted.traits.iter().any(|each| each.cross_validation.is_some()) {
+        let held_out = [("predicted", "Predicted without its fold"), ("reliability", "Reliability of that (0 to 1)")];
+        lines = lines.columns([("fold", "Fold")]).columns(held_out);
+    } else {
+        lines = lines.columns([("predicted", "Predicted")]);
+        lines = lines.columns((!fitted.traits.is_empty()).then_some(("reliability", "Reliability (0 to 1)")));
+    }
+    section.list(lines);
+    let markers = Layout::new(Kind::Markers, "Marker effects").names([(FEATURE, "Marker"), ("trait", "Trait")]);
+    let selects = ["bayes-b", "bayes-c"].contains(&fitted.method.as_str());
+    let markers = markers.columns([
+        ("chromosome", "Chromosome"),
+        ("position", "Position"),
+        ("effect_allele", "Effect allele"),
+        ("effect", "Effect per copy (trait's units)"),
+    ]);
+    let inclusion = ("inclusion_probability", "Probability of an effect");
+    section.list(if selects { markers.columns([inclusion]).largest_first(inclusion.0) } else { markers });
+}
+
+fn describe(fitted: &Selection, section: &mut Section) {
     let (samples, markers) = (counted(fitted.samples, "sample"), counted(fitted.markers, "marker"));
     if fitted.traits.is_empty() {
         section.answer(format!("A saved {} model predicted {samples} from {markers}.", fitted.method));
@@ -96,30 +109,34 @@ fn describe(step: &Step, fitted: &Fitted, section: &mut Section) {
     }
     section.answer_table(table);
     if fitted.traits[0].cross_validation.is_none() {
-        section.want("Cross-validation (--folds) would measure how well new samples are predicted.");
+        section.suggest("Cross-validation (--folds) would measure how well new samples are predicted.");
     }
-    let fixed = step.setting("formula").map(|formula| format!(" and the fixed effects {formula}")).unwrap_or_default();
+    let fixed = fitted.formula.as_ref().map(|formula| format!(" and the fixed effects {formula}")).unwrap_or_default();
     let imputed = counted(fitted.missing_calls, "missing call");
     section.method(
         format!("Each trait was regressed on all markers (Meuwissen et al. 2001){fixed}, with {imputed} set to the marker's mean."),
         &[MEUWISSEN],
     );
+    if let Some(each) = fitted.traits.iter().find(|each| each.records.is_some()) {
+        let permanent = if each.permanent_variance.is_some() { ", with a permanent effect of each line" } else { "" };
+        section.method(format!("A line's records were fitted together{permanent}."), &[]);
+        section.introduce("A line's observed value is the mean of its records, adjusted to the average fixed effects.");
+    }
     if fitted.traits[0].chains.is_empty() {
         return section.method("The markers shared one variance, which was estimated by REML.", &[]);
     }
-    let [chains, kept, discarded] =
-        ["chains", "iterations", "burn-in"].map(|flag| step.settings.get(flag).cloned().unwrap_or_default());
+    let length = |Sweeps { chains, kept, discarded }| {
+        format!(" Each of {chains} Gibbs chains kept {kept} sweeps after discarding {discarded}.")
+    };
+    let (method, length) = (&fitted.method, fitted.sweeps.map(length).unwrap_or_default());
     section.method(
-        format!(
-            "The prior was {}, with the defaults of Pérez and de los Campos (2014). Each of {chains} Gibbs chains kept \
-             {kept} sweeps after discarding {discarded}.",
-            fitted.method
-        ),
+        format!("The prior was {method}, with the defaults of Pérez and de los Campos (2014).{length}"),
         &[PEREZ],
     );
 }
 
-fn accuracy(frame: &Frame, was_trained: bool, section: &mut Section) -> Result<()> {
+/// `rows` are the frame's in the whole table.
+fn accuracy(frame: &Frame, rows: &[usize], was_trained: bool, section: &mut Section) -> Result<()> {
     let (observed, predicted, folds) = (frame.numbers("observed")?, frame.numbers("predicted")?, frame.text("fold")?);
     let points = |held_out: bool| -> Vec<_> {
         let rows = (0..frame.rows()).filter(|&row| folds.is_valid(row) == held_out && !observed[row].is_nan());
@@ -140,6 +157,7 @@ fn accuracy(frame: &Frame, was_trained: bool, section: &mut Section) -> Result<(
     if !held_out.is_empty() {
         plot.points(held_out, BLUE.opacity(0.6).named("Held out"));
     }
+    plot.rows(Kind::Predictions, predicted.iter().copied().zip(observed.iter().copied()).zip(rows.iter().copied()));
     section.figure("Predicted and observed", caption, plot.line(ends.map(|end| (end, end)), BLACK.dashed()).draw());
     Ok(())
 }
@@ -147,7 +165,7 @@ fn accuracy(frame: &Frame, was_trained: bool, section: &mut Section) -> Result<(
 fn best_samples(frame: &Frame, section: &mut Section) -> Result<()> {
     let (ids, values, observed) =
         (frame.text("sample")?, frame.numbers("full_genetic_value")?, frame.numbers("observed")?);
-    let mut table = Grid::new(["Sample", "Genetic value", "Observed"]);
+    let mut table = Grid::new(["Line", "Genetic value (trait's units)", "Observed"]);
     for row in order(&values).into_iter().rev().take(BEST) {
         table.row([ids.value(row).to_owned(), number(values[row]), number(observed[row])]);
     }
@@ -155,16 +173,15 @@ fn best_samples(frame: &Frame, section: &mut Section) -> Result<()> {
     Ok(())
 }
 
-fn marker_effects(frame: &Frame, section: &mut Section) -> Result<()> {
-    let (genome, ids) = (Genome::new(frame)?, frame.text("feature")?);
+/// `rows` are the frame's in the table under Results, and are empty if it is not there.
+fn marker_effects(frame: &Frame, rows: &[usize], section: &mut Section) -> Result<()> {
+    let (genome, ids) = (Genome::new(frame)?, frame.text(FEATURE)?);
     let along_genome = |values: &[f64], axis: Axis| {
-        let mut plot = Plot::new(genome.axis.clone(), axis).wide().height(190.0);
-        for (parity, ink) in [BLUE, SKY].into_iter().enumerate() {
-            let rows = genome.rows.iter().zip(values).filter(|((chromosome, _), _)| chromosome % 2 == parity);
-            plot.points(rows.map(|(&(_, place), &value)| (place, value)), ink.size(3.5));
-        }
-        let largest = order(&values.iter().map(|value| -value.abs()).collect::<Vec<_>>()).into_iter().take(5);
-        plot.labels(largest.map(|row| ((genome.rows[row].1, values[row]), ids.value(row).to_owned()))).draw()
+        let largest = order(&values.iter().map(|value| -value.abs()).collect::<Vec<_>>());
+        let point = |row: usize| (genome.rows[row].1, values[row]);
+        let mut plot = genome.scatter(values, axis).height(190.0);
+        plot.rows(Kind::Markers, largest.iter().filter_map(|&row| Some((point(row), *rows.get(row)?))));
+        plot.labels(largest.iter().take(MOST_LABELS).map(|&row| (point(row), ids.value(row).to_owned()))).draw()
     };
     let caption = "The change for one copy of the counted allele. Linked markers share a QTL's effect between them.";
     section.figure("Marker effects", caption, along_genome(&frame.numbers("effect")?, Axis::new("Effect")));
@@ -180,7 +197,7 @@ fn marker_effects(frame: &Frame, section: &mut Section) -> Result<()> {
     Ok(())
 }
 
-fn traces(chains: &[ChainSummary], section: &mut Section) {
+fn traces(chains: &[Chain], section: &mut Section) {
     for summary in chains.iter().filter(|summary| ["heritability", "residual_variance", "pi"].contains(&&*summary.name))
     {
         let name = summary.name.replace('_', " ");
@@ -191,9 +208,9 @@ fn traces(chains: &[ChainSummary], section: &mut Section) {
             plot.line(points, Ink::nth(chain).size(1.0).opacity(0.8));
         }
         let caption = format!(
-            "The chains should overlap, with no drift. R-hat is {:.2}, with {} effective draws.",
-            summary.rhat,
-            count(summary.ess as usize)
+            "The chains should overlap, with no drift. R-hat is {}, with {} effective draws.",
+            number(summary.rhat.unwrap_or(f64::NAN)),
+            count(summary.ess.unwrap_or_default() as usize)
         );
         section.figure(format!("Trace of {name}"), caption, plot.draw());
     }

@@ -1,6 +1,6 @@
 //! Genotypes in memory, one marker after another: two bits for a hard call, sixteen for a dosage.
 
-use rayon::prelude::*;
+mod arrange;
 
 /// The two-bit code of a missing call. The other codes are the number of copies.
 pub const MISSING_CALL: u8 = 3;
@@ -31,6 +31,26 @@ impl Calls {
     /// Diploid calls that are already packed, `samples.div_ceil(4)` bytes to a marker.
     pub fn from_packed(samples: usize, packed: Vec<u8>) -> Self {
         Self { samples, ploidy: 2, store: Store::Hard(packed) }
+    }
+
+    /// One marker, from its [`bytes`](Self::bytes).
+    pub(super) fn of_marker(samples: usize, ploidy: u8, bytes: Vec<u8>) -> Self {
+        let is_hard = bytes.len() == samples.div_ceil(4);
+        let dosages = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|&code| u16::from_ne_bytes(code)).collect();
+        Self { samples, ploidy, store: if is_hard { Store::Hard(bytes) } else { Store::Dosages(dosages(&bytes)) } }
+    }
+
+    /// The calls as they are stored.
+    pub(super) fn bytes(&self) -> &[u8] {
+        match &self.store {
+            Store::Hard(packed) => packed,
+            Store::Dosages(codes) => bytemuck::cast_slice(codes),
+        }
+    }
+
+    /// The most copies that a sample can have.
+    pub fn ploidy(&self) -> u8 {
+        self.ploidy
     }
 
     /// The number of samples.
@@ -151,26 +171,6 @@ impl Calls {
         }
         if !rest.is_empty() {
             rest.copy_from_slice(&expand(packed[fours.len()]).as_flattened()[..rest.len()]);
-        }
-    }
-
-    /// Puts sample `order[k]` in place `k`.
-    pub fn reorder(&mut self, order: &[usize]) {
-        assert_eq!(order.len(), self.samples);
-        if order.is_sorted() {
-            return;
-        }
-        match &mut self.store {
-            Store::Hard(packed) => packed.par_chunks_mut(order.len().div_ceil(4)).for_each(|marker| {
-                let old = marker.to_vec();
-                for (byte, four) in marker.iter_mut().zip(order.chunks(4)) {
-                    *byte = four.iter().rfold(0, |byte, sample| byte << 2 | (old[sample / 4] >> (sample % 4 * 2)) & 3);
-                }
-            }),
-            Store::Dosages(codes) => codes.par_chunks_mut(order.len()).for_each(|marker| {
-                let moved: Vec<u16> = order.iter().map(|&sample| marker[sample]).collect();
-                marker.copy_from_slice(&moved);
-            }),
         }
     }
 }

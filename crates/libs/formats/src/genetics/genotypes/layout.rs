@@ -1,26 +1,28 @@
-//! Genotypes in the matrix layout: a row for each marker, and a column of copies for each sample.
+//! Genotypes as a table of numbers: a row for each marker or, as rrBLUP and BGLR have it, for each sample.
 
 use std::path::Path;
 
+use bunhill_contracts::columns::FEATURE;
 use bunhill_tables::{Error, Frame, Matrix, Result};
 use rayon::prelude::*;
 
-use super::{Calls, GenotypeOptions, Genotypes, Marker, allele};
+use super::columns::{self, CHROMOSOME, EFFECT_ALLELE, OTHER_ALLELE, POSITION, is_one_of};
+use super::{Calls, GenotypeOptions, Genotypes, Marker, Store, allele};
 use crate::text;
 
-const CHROMOSOME: &[&str] = &["chromosome", "chrom", "chr"];
-const POSITION: &[&str] = &["position", "pos", "bp", "cm", "(c)m"];
-const EFFECT_ALLELE: &[&str] = &["effect_allele", "counted", "allele1", "a1", "alt"];
-const OTHER_ALLELE: &[&str] = &["other_allele", "allele2", "a2", "ref", "alt"];
 /// Markers turned from columns into rows at once.
 const STRIP: usize = 16;
 
-fn is_one_of(name: &str, names: &[&str]) -> bool {
-    names.iter().any(|known| name.trim_start_matches('#').eq_ignore_ascii_case(known))
-}
-
-pub(super) fn read(path: &Path, options: &GenotypeOptions) -> Result<Genotypes> {
+pub(super) fn read<S: Store>(path: &Path, options: &GenotypeOptions) -> Result<Genotypes<S>> {
     let whole = crate::open_matrix(path, &options.matrix)?;
+    let rows: Vec<&str> = whole.ids().collect();
+    if options.expected.has_samples_in_rows(&rows, whole.samples()) {
+        tracing::info!("{} has a row for each sample", path.display());
+        let (calls, centred) = read_either_coding(&whole, ["sample", "marker"], options)?;
+        let markers = whole.samples().iter().map(|id| Marker::named(id)).collect();
+        let genotypes = Genotypes::of_rows(path, rows.into_iter().map(String::from).collect(), markers, &calls)?;
+        return Ok(Genotypes { centred, ..genotypes });
+    }
     // A map is numbers too, so it can pass for samples.
     let (map, samples): (Vec<usize>, Vec<usize>) = (0..whole.samples().len())
         .partition(|&column| [CHROMOSOME, POSITION].iter().any(|names| is_one_of(&whole.samples()[column], names)));
@@ -36,16 +38,7 @@ pub(super) fn read(path: &Path, options: &GenotypeOptions) -> Result<Genotypes> 
     let markers = take_markers(path, &mut annotations)?;
     let matrix = whole.with_samples(&samples);
     drop(whole);
-    let (calls, centred) = match read_calls(&matrix, &markers, options.ploidy, options.centred) {
-        Err(Refusal::OtherCoding(_)) => {
-            (read_calls(&matrix, &markers, options.ploidy, !options.centred), !options.centred)
-        }
-        calls => (calls, options.centred),
-    };
-    let calls = calls.map_err(|(Refusal::OtherCoding(error) | Refusal::Other(error))| error)?;
-    if centred {
-        tracing::info!("{} is coded -1, 0, 1, which is read as 0, 1, 2 copies", path.display());
-    }
+    let (calls, centred) = read_either_coding(&matrix, ["marker", "sample"], options)?;
     let genotypes = Genotypes::new(path, matrix.samples().to_vec(), markers, calls)?;
     Ok(Genotypes { annotations, centred, metadata: matrix.metadata, ..genotypes })
 }
@@ -54,31 +47,40 @@ pub(super) fn read(path: &Path, options: &GenotypeOptions) -> Result<Genotypes> 
 fn take_markers(path: &Path, annotations: &mut Frame) -> Result<Vec<Marker>> {
     let mut take = |names: &[&str]| -> Result<Vec<Option<String>>> {
         let known = annotations.names();
-        let found = names.iter().find_map(|&name| known.iter().find(|known| is_one_of(known, &[name])));
-        let Some(name) = found.map(|name| name.to_string()) else { return Ok(Vec::new()) };
+        let Some(name) = columns::find(&known, names).map(|place| known[place].to_owned()) else {
+            return Ok(Vec::new());
+        };
         let cells = annotations.text(&name)?.iter().map(|cell| cell.map(String::from)).collect();
         annotations.remove(&name);
         Ok(cells)
     };
     let [ids, chromosomes, positions, counted, others] =
-        [&["feature"], CHROMOSOME, POSITION, EFFECT_ALLELE, OTHER_ALLELE].map(&mut take);
-    let (ids, chromosomes, positions, counted, others) = (ids?, chromosomes?, positions?, counted?, others?);
-    let marker = |(row, id): (usize, Option<String>)| {
-        let cell = |column: &[Option<String>]| column.get(row)?.clone().filter(|cell| !text::is_missing(cell));
-        let (id, position) = (id.unwrap_or_default(), cell(&positions).unwrap_or_default());
-        let refusal = || {
-            Error::input(path, format!("marker '{id}': the position '{position}' is not a number"))
-                .remedy("write plain digits")
-        };
-        Ok(Marker {
-            position: text::number(&position).ok_or_else(refusal)?,
-            chromosome: cell(&chromosomes),
-            effect_allele: cell(&counted).as_deref().and_then(allele),
-            other_allele: cell(&others).as_deref().and_then(allele),
-            id,
-        })
+        [&[FEATURE], CHROMOSOME, POSITION, EFFECT_ALLELE, OTHER_ALLELE].map(&mut take);
+    let columns = [ids?, chromosomes?, positions?, counted?, others?];
+    let marker = |row: usize| {
+        let [id, chromosome, position, counted, other] =
+            columns.each_ref().map(|column| column.get(row).and_then(Option::as_deref).unwrap_or_default());
+        let site = Marker::placed(id, chromosome, position);
+        let site = site.map_err(|problem| Error::input(path, problem).remedy("write plain digits"))?;
+        let [effect_allele, other_allele] =
+            [counted, other].map(|cell| allele(cell).filter(|_| !text::is_missing(cell)));
+        Ok(Marker { effect_allele, other_allele, ..site })
     };
-    ids.into_iter().enumerate().map(marker).collect()
+    (0..columns[0].len()).map(marker).collect()
+}
+
+/// The calls, and whether they were coded -1, 0, 1. `roles` says what a row and a column are.
+fn read_either_coding<S: Store>(matrix: &Matrix, roles: [&str; 2], options: &GenotypeOptions) -> Result<(S, bool)> {
+    let read = |centred| read_calls(matrix, roles, options.ploidy, centred).map(|calls| (calls, centred));
+    let found = match read(options.centred) {
+        Err(Refusal::OtherCoding(_)) => read(!options.centred),
+        found => found,
+    };
+    let (calls, centred) = found.map_err(|(Refusal::OtherCoding(error) | Refusal::Other(error))| error)?;
+    if centred {
+        tracing::info!("{} is coded -1, 0, 1, which is read as 0, 1, 2 copies", matrix.path().display());
+    }
+    Ok((calls, centred))
 }
 
 enum Refusal {
@@ -93,9 +95,14 @@ impl From<Error> for Refusal {
     }
 }
 
-fn read_calls(matrix: &Matrix, markers: &[Marker], ploidy: u8, centred: bool) -> std::result::Result<Calls, Refusal> {
+fn read_calls<S: Store>(
+    matrix: &Matrix,
+    [row_role, column_role]: [&str; 2],
+    ploidy: u8,
+    centred: bool,
+) -> std::result::Result<S, Refusal> {
     let samples = matrix.samples();
-    let (mut calls, shift) = (Calls::new(samples.len(), ploidy), f32::from(u8::from(centred)));
+    let (mut store, shift) = (S::empty(samples.len(), ploidy)?, f32::from(u8::from(centred)));
     let is_wrong = |copies: f32| (copies < 0.0) | (copies > f32::from(ploidy));
     matrix.for_each_block(|block| {
         let read_strip = |strip: usize| {
@@ -116,21 +123,21 @@ fn read_calls(matrix: &Matrix, markers: &[Marker], ploidy: u8, centred: bool) ->
             Ok(calls)
         };
         for strip in (0..block.rows.div_ceil(STRIP)).into_par_iter().map(read_strip).collect::<Vec<_>>() {
-            calls.append(strip.map_err(|(row, sample)| {
+            let calls = strip.map_err(|(row, sample)| {
                 let value = block.column(sample)[row];
-                let (marker, sample) = (&markers[block.start + row].id, &samples[sample]);
+                let (row, column) = (matrix.ids().nth(block.start + row).unwrap_or_default(), &samples[sample]);
                 let coding =
                     if centred { "-1 to 1, as negative values imply".into() } else { format!("0 to {ploidy}") };
-                let message = format!(
-                    "marker '{marker}', sample '{sample}': {value} is not a genotype from {coding}; write a missing \
-                     call as NA, keep one row for each marker and one column for each sample, and for polyploids \
-                     give --ploidy"
+                let problem =
+                    format!("{row_role} '{row}', {column_role} '{column}': {value} is not a genotype from {coding}");
+                let error = Error::input(matrix.path(), problem).remedy(
+                    "write a missing call as NA, keep other numbers out of the table, and for polyploids give --ploidy",
                 );
-                let error = Error::input(matrix.path(), message);
                 if (-1.0..=2.0).contains(&value) && ploidy == 2 { Refusal::OtherCoding(error) } else { error.into() }
-            })?);
+            })?;
+            store.add(calls)?;
         }
         Ok::<_, Refusal>(())
     })?;
-    Ok(calls)
+    Ok(store)
 }

@@ -3,18 +3,24 @@
 use std::io::BufRead;
 use std::path::Path;
 
+use bunhill_contracts::{Refusal, refusal};
 use bunhill_tables::{Frame, Result};
 
+use super::tassel;
 use crate::{import, text};
 
 const CODES: [f64; 4] = [-9.0, -99.0, -999.0, -9999.0];
 /// A code this many standard deviations outside all the other values is hardly a measurement.
 const FAR: f64 = 3.0;
 
-/// Reads a sheet of phenotypes. In PLINK's own files, -9 is missing by definition.
+/// Reads a sheet of phenotypes. In PLINK's own files, -9 is missing by definition, as -999 is in TASSEL's.
 pub fn read(path: &Path) -> Result<Frame> {
+    let header = first_line(path);
+    if tassel::is_tassel(&header) {
+        return tassel::read(path);
+    }
     let mut sheet = import::read_sheet(path)?;
-    if is_plink(path) {
+    if is_plink(&header) {
         let count = blank_missing(&mut sheet, &["-9".into()])?;
         if count > 0 {
             tracing::warn!("{}: {count} values of -9 are missing, as in any PLINK phenotype file", path.display());
@@ -23,11 +29,14 @@ pub fn read(path: &Path) -> Result<Frame> {
     Ok(sheet)
 }
 
-/// Whether the header starts with FID or has IID. A sheet no longer knows what its column of ids was called.
-fn is_plink(path: &Path) -> bool {
+/// A sheet no longer knows what its column of ids was called, and so which program wrote it.
+fn first_line(path: &Path) -> String {
     let file = path.is_file().then(|| text::open(path).ok()).flatten();
     let header = file.and_then(|file| file.lines().map_while(|line| line.ok()).find(|line| !line.starts_with("##")));
-    let header = header.unwrap_or_default();
+    header.unwrap_or_default()
+}
+
+fn is_plink(header: &str) -> bool {
     let names: Vec<String> =
         header.split([' ', '\t', ',', ';']).filter(|name| !name.is_empty()).map(text::simplified).collect();
     names.first().is_some_and(|name| name == "fid") || names.iter().any(|name| name == "iid")
@@ -63,16 +72,16 @@ pub fn blank_missing(sheet: &mut Frame, words: &[String]) -> Result<usize> {
 }
 
 /// Why a trait cannot be used as it is: its values vary, and a code lies far outside them.
-pub fn doubt(name: &str, values: &[f64]) -> Option<String> {
+pub fn doubt(name: &str, values: &[f64]) -> Option<Refusal> {
     let others = || values.iter().copied().filter(|value| !value.is_nan() && !CODES.contains(value));
     let (least, most, count) = (others().reduce(f64::min)?, others().reduce(f64::max)?, others().count() as f64);
     let mean = others().sum::<f64>() / count;
     let sd = (others().map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
     let is_far = |code: &f64| least < most && f64::max(least - code, code - most) > FAR * sd;
     let code = CODES.into_iter().find(|code| values.contains(code) && is_far(code))?;
-    Some(format!(
-        "'{name}' has the value {code}, far outside its others, which looks like a code for a missing value; give \
-         --missing={code} if it is, or add a constant to the trait if it is not"
+    Some(refusal!(
+        "'{name}' has the value {code}, far outside its others, which looks like a code for a missing value",
+        "give --missing={code} if it is, or add a constant to the trait if it is not"
     ))
 }
 
@@ -82,8 +91,8 @@ mod tests {
 
     #[test]
     fn only_a_code_far_outside_varying_values_is_doubted() {
-        assert!(doubt("y", &[-1.2, 0.3, -9.0, 1.1]).unwrap().contains("--missing=-9 "));
-        assert!(doubt("y", &[-7.0, 4.0, -9.0, 0.0, -999.0]).unwrap().contains("--missing=-999 "));
+        assert!(doubt("y", &[-1.2, 0.3, -9.0, 1.1]).unwrap().to_string().contains("--missing=-9 "));
+        assert!(doubt("y", &[-7.0, 4.0, -9.0, 0.0, -999.0]).unwrap().to_string().contains("--missing=-999 "));
         for values in [[0.0, 80.0, -9.0, 30.0], [-6.0, -6.0, -9.0, -9.0], [-12.3, -9.0, -9.0, -4.5], [-9.0; 4]] {
             assert_eq!(doubt("y", &values), None);
         }

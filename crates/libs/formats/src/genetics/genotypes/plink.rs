@@ -4,83 +4,98 @@
 //! 00 is two copies of allele 1, 01 missing, 10 one copy and 11 none. Allele 1 is the one counted.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io::BufRead;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use bunhill_tables::{Error, Finished, Partial, Result};
 
-use super::{Calls, Genotypes, Marker, allele};
+use super::{Calls, Genotypes, Marker, Store, allele};
 use crate::text;
 
 const MAGIC: [u8; 3] = [0x6c, 0x1b, 0x01];
 const LOW_BITS: u8 = 0x55;
 
 /// The .bim and .fam of a .bed.
-pub fn companions(bed: &Path) -> [PathBuf; 2] {
+pub(in crate::genetics) fn companions(bed: &Path) -> [PathBuf; 2] {
     let bim = crate::genetics::beside(bed, |bed| bed.with_extension("bim"));
     let fam = bim.with_extension("fam");
     [bim, fam]
 }
 
-pub(super) fn read(path: &Path) -> Result<Genotypes> {
+/// An open .bed, whose size has been checked.
+#[derive(Debug)]
+pub struct Bed {
+    path: PathBuf,
+    file: File,
+    pub(super) samples: usize,
+    pub(super) markers: usize,
+}
+
+impl Bed {
+    fn open(path: &Path, samples: usize, markers: usize) -> Result<Self> {
+        let file = File::open(path).map_err(|error| unreadable(path, error))?;
+        let mut start = [0; MAGIC.len()];
+        if file.read_exact_at(&mut start, 0).is_err() || start != MAGIC {
+            let fault = if start[..2] == MAGIC[..2] { "it is in sample-major order" } else { "it lacks PLINK's mark" };
+            return Err(Error::input(path, fault).remedy("write it again with PLINK's --make-bed"));
+        }
+        let found = file.metadata().map_err(|error| unreadable(path, error))?.len();
+        let expected = MAGIC.len() + markers * samples.div_ceil(4);
+        if found != expected as u64 {
+            let problem = format!(
+                "it has {found} bytes, but the {markers} markers of its .bim and the {samples} samples of its .fam \
+                 need {expected}"
+            );
+            return Err(Error::input(path, problem).remedy("use the three files that PLINK wrote together"));
+        }
+        Ok(Self { path: path.to_owned(), file, samples, markers })
+    }
+
+    pub(super) fn read(&self, markers: Range<usize>) -> Result<Calls> {
+        let width = self.samples.div_ceil(4);
+        let (mut bytes, start) = (vec![0; width * markers.len()], MAGIC.len() + width * markers.start);
+        self.file.read_exact_at(&mut bytes, start as u64).map_err(|error| unreadable(&self.path, error))?;
+        for byte in &mut bytes {
+            let (low, high) = (*byte & LOW_BITS, *byte >> 1 & LOW_BITS);
+            *byte = (high ^ LOW_BITS) << 1 | (high ^ low);
+        }
+        Ok(Calls::from_packed(self.samples, bytes))
+    }
+}
+
+fn unreadable(path: &Path, error: std::io::Error) -> Error {
+    Error::input(path, format!("cannot be read: {error}"))
+}
+
+pub(super) fn read<S: Store>(path: &Path) -> Result<Genotypes<S>> {
     let [bim, fam] = companions(path);
-    let samples = read_samples(&fam)?;
+    let samples = sample_names(&fam, read_lines(&fam, |[family, id, ..]| Ok((family.to_owned(), id.to_owned())))?);
     let markers = read_lines(&bim, |[chromosome, id, _, position, first, second]| {
-        Ok(Marker {
-            id: if id == "." { format!("{chromosome}:{position}") } else { id.to_owned() },
-            chromosome: Some(chromosome.to_owned()),
-            position: match text::number(position) {
-                None => return Err(format!("the position '{position}' is not a number")),
-                Some(..0.0) => {
-                    return Err(
-                        "a negative position marks a variant to leave out; PLINK's --make-bed removes it".into()
-                    );
-                }
-                Some(position) => position,
-            },
-            effect_allele: allele(first),
-            other_allele: allele(second),
-        })
+        let id = if id == "." { &format!("{chromosome}:{position}") } else { id };
+        let site = Marker::placed(id, chromosome, position)?;
+        Ok(Marker { effect_allele: allele(first), other_allele: allele(second), ..site })
     })?;
-    let mut bytes = std::fs::read(path).map_err(|error| Error::input(path, format!("cannot be read: {error}")))?;
-    if !bytes.starts_with(&MAGIC) {
-        let fault =
-            if bytes.starts_with(&MAGIC[..2]) { "it is in sample-major order" } else { "it lacks PLINK's mark" };
-        return Err(Error::input(path, fault).remedy("write it again with PLINK's --make-bed"));
-    }
-    let expected = MAGIC.len() + markers.len() * samples.len().div_ceil(4);
-    if bytes.len() != expected {
-        let (found, markers, samples) = (bytes.len(), markers.len(), samples.len());
-        let message = format!(
-            "it has {found} bytes, but the {markers} markers of its .bim and the {samples} samples of its .fam \
-             need {expected}; use the three files that PLINK wrote together"
-        );
-        return Err(Error::input(path, message));
-    }
-    bytes.drain(..MAGIC.len());
-    for byte in &mut bytes {
-        let (low, high) = (*byte & LOW_BITS, *byte >> 1 & LOW_BITS);
-        *byte = (high ^ LOW_BITS) << 1 | (high ^ low);
-    }
-    let calls = Calls::from_packed(samples.len(), bytes);
+    let calls = S::of_bed(Bed::open(path, samples.len(), markers.len())?)?;
     Genotypes::new(path, samples, markers, calls)
 }
 
 /// The within-family ids or, if those repeat, family and id joined by an underscore as PLINK exports them.
-fn read_samples(fam: &Path) -> Result<Vec<String>> {
-    let ids = read_lines(fam, |[family, id, ..]| Ok((family.to_owned(), id.to_owned())))?;
+pub(super) fn sample_names(path: &Path, ids: Vec<(String, String)>) -> Vec<String> {
     if ids.iter().map(|(_, id)| id).collect::<HashSet<_>>().len() == ids.len() {
-        return Ok(ids.into_iter().map(|(_, id)| id).collect());
+        return ids.into_iter().map(|(_, id)| id).collect();
     }
-    tracing::info!("ids repeat in {}, so its samples are named FAMILY_ID", fam.display());
-    Ok(ids.iter().map(|(family, id)| format!("{family}_{id}")).collect())
+    tracing::info!("ids repeat in {}, so its samples are named FAMILY_ID", path.display());
+    ids.iter().map(|(family, id)| format!("{family}_{id}")).collect()
 }
 
 /// Parses a file of six fields to a line. Other programs add more phenotypes to a .fam, which are skipped.
 fn read_lines<T>(path: &Path, parse: impl Fn([&str; 6]) -> std::result::Result<T, String>) -> Result<Vec<T>> {
     let mut parsed = Vec::new();
     for (index, line) in text::open(path)?.lines().enumerate() {
-        let at_line = |message: String| Error::input(path, format!("line {}: {message}", index + 1));
+        let at_line = |message: String| super::at_line(path, index + 1, message);
         let line = line.map_err(|error| at_line(format!("cannot be read: {error}")))?;
         let fields: Vec<&str> = line.split_whitespace().collect();
         if !fields.is_empty() {
@@ -135,7 +150,7 @@ mod tests {
         for (extension, bytes) in [("bed", &BED[..]), ("bim", BIM.as_bytes()), ("fam", FAM.as_bytes())] {
             std::fs::write(path.with_extension(extension), bytes).unwrap();
         }
-        let genotypes = read(&path).unwrap();
+        let genotypes = read::<Calls>(&path).unwrap();
         let mut codes = [0; 6];
         genotypes.calls.unpack(0, 0, &mut codes);
         assert_eq!((codes, genotypes.samples[3].as_str()), ([2, 0, 3, 0, 0, 0], "2_1"));
@@ -144,6 +159,6 @@ mod tests {
         assert_eq!(std::fs::read(copy).unwrap(), BED);
 
         std::fs::write(&path, &BED[..8]).unwrap();
-        assert!(read(&path).unwrap_err().to_string().contains("need 9"));
+        assert!(read::<Calls>(&path).unwrap_err().to_string().contains("need 9"));
     }
 }

@@ -1,23 +1,20 @@
 //! H itself, for fewer samples than markers.
 //!
-//! K is the training samples' kinship over M, Q an orthonormal basis of the fixed effects, and
+//! K is the kinship over M, as the training set's rows see it, Q an orthonormal basis of the fixed effects, and
 //! S = I - Q Q'. Then H = h (S K S + Q Q') + (1 - h) I, and P = inverse(H) - Q Q'.
 
 use bunhill_stats::linalg::{Mat, add_product, from_columns, product};
 use bunhill_stats::simd::dot;
-use bunhill_stats::summary::gather;
 use rayon::prelude::*;
 
-use super::factor::Factor;
-use super::{Solved, System};
-use crate::fit::Training;
-use crate::panel::Panel;
+use crate::reml::{Solved, System};
+use crate::{Factor, Panel, Training};
 
 /// Vectors solved for at once.
 const BATCH: usize = 128;
 
+/// A training set's covariance, from a kinship matrix.
 pub struct BySamples<'a> {
-    panel: &'a Panel,
     kinship: &'a Mat<f64>,
     training: &'a Training,
     /// 1 / M.
@@ -31,15 +28,16 @@ pub struct BySamples<'a> {
 }
 
 impl<'a> BySamples<'a> {
-    pub fn new(panel: &'a Panel, kinship: &'a Mat<f64>, training: &'a Training) -> Self {
-        let (basis, scale) = (training.fixed.vectors(), 1.0 / panel.total_variance());
+    /// `total_variance` is M, the mean of the diagonal of `kinship`.
+    pub fn new(kinship: &'a Mat<f64>, total_variance: f64, training: &'a Training) -> Self {
+        let (basis, scale) = (training.fixed.vectors(), 1.0 / total_variance);
         let fixed = from_columns(training.rows.len(), basis);
-        let kinship_fixed = kinship_times(kinship, &training.rows, &fixed, scale);
+        let kinship_fixed = kinship_times(kinship, training, &fixed, scale);
         let mut inner = product(fixed.transpose(), kinship_fixed.as_ref());
         (0..basis.len()).for_each(|column| inner[(column, column)] += 1.0);
         let mut adjustment = kinship_fixed.clone();
         add_product(adjustment.as_mut(), fixed.as_ref(), inner.as_ref(), -0.5);
-        Self { panel, kinship, training, scale, fixed, kinship_fixed, adjustment }
+        Self { kinship, training, scale, fixed, kinship_fixed, adjustment }
     }
 
     /// v' P v for each item, whose vector over the training samples `vector` gives.
@@ -54,7 +52,7 @@ impl<'a> BySamples<'a> {
         items.par_chunks(BATCH).flat_map_iter(batch).collect()
     }
 
-    /// The diagonal of h^2 K P K, without a solve for each sample.
+    /// Each line's diagonal of h^2 K P K, with its row's scale undone, and without a solve for each.
     ///
     /// With V = h K + (1 - h) I and Z = h P K Q, it follows from P V = S + Z Q'.
     fn explained_in_training(&self, solved: &Solved) -> Vec<f64> {
@@ -64,40 +62,48 @@ impl<'a> BySamples<'a> {
             let solution = solved.factor.solve(&self.training.fixed.residual(z.col_as_slice(column)));
             z.col_as_slice_mut(column).iter_mut().zip(solution).for_each(|(z, value)| *z = genetic * value);
         }
-        let kinship_z = kinship_times(self.kinship, rows, &z, self.scale);
+        let kinship_z = kinship_times(self.kinship, self.training, &z, self.scale);
         let explained = |(row, &sample): (usize, &usize)| {
             let with_fixed = |matrix: &Mat<f64>| {
                 (0..matrix.ncols()).map(|column| matrix[(row, column)] * self.fixed[(row, column)]).sum::<f64>()
             };
-            let own = self.scale * self.kinship[(sample, sample)];
-            genetic * (own - with_fixed(&self.kinship_fixed) + with_fixed(&kinship_z))
+            let square = self.training.scales[row].powi(2);
+            let own = square * self.scale * self.kinship[(sample, sample)];
+            let scaled = genetic * (own - with_fixed(&self.kinship_fixed) + with_fixed(&kinship_z))
                 - residual * (1.0 - genetic * with_fixed(&self.fixed) + with_fixed(&z))
-                + residual * residual * solved.inverse_diagonal[row]
+                + residual * residual * solved.inverse_diagonal[row];
+            scaled / square
         };
-        rows.iter().enumerate().map(explained).collect()
+        rows[..self.training.lines()].iter().enumerate().map(explained).collect()
     }
 }
 
-/// `scale` times the kinship among `rows`, times `vectors`.
-fn kinship_times(kinship: &Mat<f64>, rows: &[usize], vectors: &Mat<f64>, scale: f64) -> Mat<f64> {
-    let row = |&sample: &usize| {
-        let related = gather(kinship.col_as_slice(sample), rows);
-        (0..vectors.ncols()).map(|column| scale * dot(&related, vectors.col_as_slice(column))).collect()
+/// `scale` times the kinship among the rows, times `vectors`.
+fn kinship_times(kinship: &Mat<f64>, training: &Training, vectors: &Mat<f64>, scale: f64) -> Mat<f64> {
+    let rows = &training.rows;
+    let row = |(&sample, own): (&usize, &f64)| {
+        let related = training.gather(kinship.col_as_slice(sample));
+        (0..vectors.ncols()).map(|column| own * scale * dot(&related, vectors.col_as_slice(column))).collect()
     };
-    let products: Vec<Vec<f64>> = rows.par_iter().map(row).collect();
+    let products: Vec<Vec<f64>> = rows.par_iter().zip(&training.scales).map(row).collect();
     Mat::from_fn(rows.len(), vectors.ncols(), |row, column| products[row][column])
 }
 
 impl System for BySamples<'_> {
+    fn training(&self) -> &Training {
+        self.training
+    }
+
     fn factor(&self, heritability: f64) -> Option<Factor> {
         let rows = &self.training.rows;
         Factor::new(rows.len(), &|columns| {
-            let below = &rows[columns.start..];
+            let (below, scales) = (&rows[columns.start..], &self.training.scales[columns.start..]);
             let mut strip = Mat::zeros(below.len(), columns.len());
             for column in 0..columns.len() {
                 let (related, values) = (self.kinship.col_as_slice(below[column]), strip.col_as_slice_mut(column));
-                for (value, &row) in values.iter_mut().zip(below) {
-                    *value = heritability * self.scale * related[row];
+                let multiple = heritability * self.scale * scales[column];
+                for ((value, &row), scale) in values.iter_mut().zip(below).zip(scales) {
+                    *value = multiple * scale * related[row];
                 }
                 values[column] += 1.0 - heritability;
             }
@@ -117,29 +123,37 @@ impl System for BySamples<'_> {
         solved.inverse_diagonal.iter().sum()
     }
 
-    fn reliability(&self, solved: &Solved, samples: &[usize]) -> Vec<f64> {
+    fn ln_determinant(&self, solved: &Solved) -> f64 {
+        solved.factor.ln_determinant()
+    }
+}
+
+impl BySamples<'_> {
+    /// The share of each of these samples' prior variance that the data explain.
+    pub(crate) fn reliability(&self, panel: &Panel, solved: &Solved, samples: &[usize]) -> Vec<f64> {
         let (rows, heritability) = (&self.training.rows, solved.heritability);
-        let mut explained = vec![0.0; self.panel.samples()];
+        let mut explained = vec![0.0; panel.samples()];
         let outside: Vec<usize> =
             samples.iter().copied().filter(|sample| rows.binary_search(sample).is_err()).collect();
-        let forms = self.forms(solved, &outside, &|sample| gather(self.kinship.col_as_slice(sample), rows));
+        let forms = self.forms(solved, &outside, &|sample| self.training.gather(self.kinship.col_as_slice(sample)));
         for (&sample, form) in outside.iter().zip(forms) {
             explained[sample] = (heritability * self.scale).powi(2) * form;
         }
         if outside.len() < samples.len() {
             rows.iter().zip(self.explained_in_training(solved)).for_each(|(&row, value)| explained[row] = value);
         }
-        let prior = |sample: usize| heritability * self.scale * self.panel.squared_lengths[sample];
+        let prior = |sample: usize| heritability * self.scale * panel.squared_lengths[sample];
         samples.iter().map(|&sample| explained[sample] / prior(sample)).collect()
     }
 
-    fn uncertainty(&self, solved: &Solved) -> Vec<f64> {
+    /// The share of each marker effect's prior variance that is left.
+    pub(crate) fn uncertainty(&self, panel: &Panel, solved: &Solved) -> Vec<f64> {
         let column = |marker| {
-            let mut values = vec![0.0; self.panel.phenotyped];
-            self.panel.column(marker, 0, &mut values);
-            gather(&values, &self.training.rows)
+            let mut values = vec![0.0; panel.phenotyped];
+            panel.column(marker, 0, &mut values);
+            self.training.gather(&values)
         };
-        let forms = self.forms(solved, &(0..self.panel.markers()).collect::<Vec<_>>(), &column);
+        let forms = self.forms(solved, &(0..panel.markers()).collect::<Vec<_>>(), &column);
         forms.iter().map(|form| 1.0 - solved.heritability * self.scale * form).collect()
     }
 }

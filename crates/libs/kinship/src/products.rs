@@ -12,8 +12,8 @@ use bunhill_stats::simd::dot;
 use bunhill_stats::vectorized;
 use rayon::prelude::*;
 
-use super::factor::pieces;
-use crate::panel::Panel;
+use crate::Panel;
+use crate::factor::pieces;
 
 /// Samples in a group.
 const GROUP: usize = 16;
@@ -22,13 +22,20 @@ const DEPTH: usize = 1024;
 
 /// The products, as a matrix with one column for each sample.
 pub fn kinship(panel: &Panel) -> Mat<f64> {
-    let rows = panel.phenotyped;
-    let mut sums = Mat::zeros(rows, panel.samples());
-    if panel.calls.are_hard() {
-        add_hard_calls(panel, &mut sums);
-    } else {
-        add_dosages(panel, &mut sums);
-    }
+    let mut sums = Mat::zeros(panel.phenotyped, panel.samples());
+    add_kinship(panel, &mut sums);
+    mirror(&mut sums);
+    sums
+}
+
+/// Adds the products of some markers to the upper triangle of `sums`, and spoils the rest.
+pub fn add_kinship(panel: &Panel, sums: &mut Mat<f64>) {
+    if panel.calls.are_hard() { add_hard_calls(panel, sums) } else { add_dosages(panel, sums) }
+}
+
+/// Copies the upper triangle into the lower.
+pub fn mirror(sums: &mut Mat<f64>) {
+    let rows = sums.nrows();
     for columns in pieces(rows, GROUP) {
         for row in columns.start..rows {
             for column in columns.start..columns.end.min(row) {
@@ -36,7 +43,6 @@ pub fn kinship(panel: &Panel) -> Mat<f64> {
             }
         }
     }
-    sums
 }
 
 /// Fills the upper triangle.
@@ -203,7 +209,7 @@ mod tests {
     use bunhill_stats::linalg::product;
 
     use super::*;
-    use crate::panel::testing;
+    use crate::testing;
 
     #[test]
     fn matches_the_plain_product() {

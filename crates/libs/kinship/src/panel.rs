@@ -6,11 +6,14 @@ use bunhill_stats::simd::{dot, sum_pairs};
 use bunhill_stats::vectorized;
 use rayon::prelude::*;
 
+use crate::Training;
+
 /// Markers in one piece of parallel work. Fixed, so that sums do not depend on the threads.
 const PIECE: usize = 1024;
 
 /// Centred genotypes. The samples that have a phenotype come first.
 pub struct Panel {
+    /// The copies, not centred.
     pub calls: Calls,
     /// How many samples have a phenotype, for some trait.
     pub phenotyped: usize,
@@ -23,13 +26,14 @@ pub struct Panel {
 }
 
 impl Panel {
+    /// Centres the calls, of which the first `phenotyped` samples can be trained on.
     pub fn new(calls: Calls, phenotyped: usize) -> Self {
-        let panel = Self::for_prediction(calls);
-        Self { phenotyped, squared_lengths: panel.sum_over_markers(0.0, |_, value| value * value), ..panel }
+        let panel = Self::without_lengths(calls, phenotyped);
+        Self { squared_lengths: panel.sum_over_markers(0.0, |_, value| value * value), ..panel }
     }
 
     /// Without the `squared_lengths`, which take a pass over the calls and which only a fit reads.
-    pub fn for_prediction(calls: Calls) -> Self {
+    pub fn without_lengths(calls: Calls, phenotyped: usize) -> Self {
         let samples = calls.samples();
         let (means, missing) = (0..calls.markers())
             .into_par_iter()
@@ -45,13 +49,27 @@ impl Panel {
                 },
             )
             .unzip();
-        Self { calls, phenotyped: 0, means, missing, squared_lengths: Vec::new() }
+        Self { calls, phenotyped, means, missing, squared_lengths: Vec::new() }
     }
 
+    /// Only the markers whose mean passes a test, without the `squared_lengths`.
+    pub fn filter(self, keep: impl Fn(f64) -> bool) -> Self {
+        let kept: Vec<usize> = (0..self.markers()).filter(|&marker| keep(self.means[marker])).collect();
+        Self {
+            calls: self.calls.with_markers(&kept),
+            phenotyped: self.phenotyped,
+            means: kept.iter().map(|&marker| self.means[marker]).collect(),
+            missing: kept.iter().map(|&marker| self.missing[marker]).collect(),
+            squared_lengths: Vec::new(),
+        }
+    }
+
+    /// The number of samples.
     pub fn samples(&self) -> usize {
         self.calls.samples()
     }
 
+    /// The number of markers.
     pub fn markers(&self) -> usize {
         self.means.len()
     }
@@ -79,12 +97,9 @@ impl Panel {
         self.sum_over_markers(f64::NAN, |_, value| if value.is_nan() { 1.0 } else { 0.0 })
     }
 
-    /// X' v, where v holds `values` at `rows` and zero elsewhere.
-    pub fn transposed_times(&self, rows: &[usize], values: &[f64]) -> Vec<f64> {
-        let mut spread = vec![0.0; self.phenotyped];
-        for (&row, &value) in rows.iter().zip(values) {
-            spread[row] = value;
-        }
+    /// X' v, with X as a training set's rows see it.
+    pub fn transposed_times(&self, training: &Training, values: &[f64]) -> Vec<f64> {
+        let spread = training.scatter(values, self.phenotyped);
         let product = |column: &mut Vec<f64>, marker| {
             self.column(marker, 0, column);
             vectorized!(dot(column, &spread))
@@ -105,45 +120,5 @@ impl Panel {
         };
         let pieces: Vec<Vec<f64>> = (0..self.markers().div_ceil(PIECE)).into_par_iter().map(sum_piece).collect();
         (0..self.samples()).map(|sample| pieces.iter().map(|sums| sums[sample]).sum()).collect()
-    }
-}
-
-#[cfg(test)]
-pub mod testing {
-    use bunhill_stats::random::{normal, stream, uniform};
-
-    use super::*;
-
-    /// Unlinked markers, 3% of whose calls are missing.
-    pub fn panel(samples: usize, phenotyped: usize, markers: usize, dosages: bool) -> Panel {
-        let (mut calls, mut stream) = (Calls::new(samples, 2), stream(3, 0));
-        for _ in 0..markers {
-            let frequency = 0.1 + 0.8 * uniform(&mut stream);
-            let mut draw = |_| {
-                let copies = (0..2).filter(|_| uniform(&mut stream) < frequency).count() as f64;
-                let copies = if dosages { 0.9 * copies + 0.2 * uniform(&mut stream) } else { copies };
-                if uniform(&mut stream) < 0.03 { f32::NAN } else { copies as f32 }
-            };
-            calls.push(&(0..samples).map(&mut draw).collect::<Vec<_>>());
-        }
-        Panel::new(calls, phenotyped)
-    }
-
-    /// A trait of heritability one half, to which every `spacing`th marker contributes.
-    pub fn phenotypes(panel: &Panel, spacing: usize) -> Vec<f64> {
-        let mut stream = stream(4, 0);
-        let size = (spacing as f64 / panel.total_variance()).sqrt();
-        let effect = |marker: usize| if marker.is_multiple_of(spacing) { size } else { 0.0 };
-        let values = panel.times(&(0..panel.markers()).map(effect).collect::<Vec<_>>());
-        values.iter().map(|value| value + normal(&mut stream)).collect()
-    }
-
-    /// X, column by column.
-    pub fn dense(panel: &Panel) -> Vec<f64> {
-        let mut values = vec![0.0; panel.samples() * panel.markers()];
-        for (marker, column) in values.chunks_mut(panel.samples()).enumerate() {
-            panel.column(marker, 0, column);
-        }
-        values
     }
 }

@@ -4,13 +4,10 @@
 //! inverse(H) v = (v - (h / M) Z inverse(G) Z' v) / (1 - h).
 
 use bunhill_stats::linalg::{Mat, add_product, view};
-use bunhill_stats::summary::gather;
 use rayon::prelude::*;
 
-use super::factor::Factor;
-use super::{Solved, System};
-use crate::fit::Training;
-use crate::panel::Panel;
+use crate::reml::{Solved, System};
+use crate::{Factor, Panel, Training};
 
 /// Samples decoded at once.
 const BATCH: usize = 256;
@@ -45,8 +42,12 @@ fn same_batch(a: &usize, b: &usize) -> bool {
 impl<'a> ByMarkers<'a> {
     pub fn new(panel: &'a Panel, training: &'a Training) -> Self {
         let mut gram = Mat::zeros(panel.markers(), panel.markers());
-        for samples in training.rows.chunk_by(same_batch) {
-            let rows = rows_of(panel, samples);
+        let mut scales = training.scales.iter();
+        for samples in training.rows[..training.lines()].chunk_by(same_batch) {
+            let mut rows = rows_of(panel, samples);
+            for (row, scale) in rows.row_iter_mut().zip(&mut scales).filter(|(_, scale)| **scale != 1.0) {
+                row.iter_mut().for_each(|value| *value *= scale);
+            }
             gram.par_col_chunks_mut(WIDTH).enumerate().for_each(|(strip, sums)| {
                 let rest = rows.get(.., strip * WIDTH..);
                 let across = rest.subcols(0, sums.ncols());
@@ -54,7 +55,7 @@ impl<'a> ByMarkers<'a> {
             });
         }
         let basis = training.fixed.vectors();
-        let along: Vec<f64> = basis.iter().flat_map(|vector| panel.transposed_times(&training.rows, vector)).collect();
+        let along: Vec<f64> = basis.iter().flat_map(|vector| panel.transposed_times(training, vector)).collect();
         let along = view(&along, panel.markers(), basis.len());
         add_product(gram.as_mut(), along, along.transpose(), -1.0);
         Self { panel, training, scale: 1.0 / panel.total_variance(), gram }
@@ -62,6 +63,10 @@ impl<'a> ByMarkers<'a> {
 }
 
 impl System for ByMarkers<'_> {
+    fn training(&self) -> &Training {
+        self.training
+    }
+
     fn factor(&self, heritability: f64) -> Option<Factor> {
         Factor::new(self.gram.nrows(), &|columns| {
             let part = self.gram.get(columns.start.., columns);
@@ -72,9 +77,9 @@ impl System for ByMarkers<'_> {
     }
 
     fn solve(&self, solved: &Solved, vector: &[f64]) -> Vec<f64> {
-        let (rows, heritability) = (&self.training.rows, solved.heritability);
-        let effects = solved.factor.solve(&self.panel.transposed_times(rows, vector));
-        let fitted = gather(&self.panel.times(&effects), rows);
+        let heritability = solved.heritability;
+        let effects = solved.factor.solve(&self.panel.transposed_times(self.training, vector));
+        let fitted = self.training.gather(&self.panel.times(&effects));
         let rest = |(value, fitted): (&f64, f64)| (value - heritability * self.scale * fitted) / (1.0 - heritability);
         self.training.fixed.residual(&vector.iter().zip(fitted).map(rest).collect::<Vec<_>>())
     }
@@ -84,7 +89,15 @@ impl System for ByMarkers<'_> {
         solved.inverse_diagonal.iter().sum::<f64>() + outside_markers + self.training.fixed.rank() as f64
     }
 
-    fn reliability(&self, solved: &Solved, samples: &[usize]) -> Vec<f64> {
+    fn ln_determinant(&self, solved: &Solved) -> f64 {
+        let outside_markers = self.training.freedom() - self.gram.nrows() as f64;
+        solved.factor.ln_determinant() + outside_markers * (1.0 - solved.heritability).ln()
+    }
+}
+
+impl ByMarkers<'_> {
+    /// The share of each of these samples' prior variance that the data explain.
+    pub fn reliability(&self, solved: &Solved, samples: &[usize]) -> Vec<f64> {
         let batch =
             |samples: &[usize]| solved.factor.quadratic_forms(rows_of(self.panel, samples).transpose().to_owned());
         let forms: Vec<f64> = samples.par_chunk_by(same_batch).flat_map_iter(batch).collect();
@@ -93,7 +106,8 @@ impl System for ByMarkers<'_> {
         samples.iter().zip(forms).map(|pair| 1.0 - left(pair)).collect()
     }
 
-    fn uncertainty(&self, solved: &Solved) -> Vec<f64> {
+    /// The share of each marker effect's prior variance that is left.
+    pub fn uncertainty(&self, solved: &Solved) -> Vec<f64> {
         solved.inverse_diagonal.iter().map(|value| (1.0 - solved.heritability) * value).collect()
     }
 }

@@ -18,7 +18,7 @@ pub struct Factor {
 }
 
 /// Consecutive ranges of at most `width` that cover `0..count`.
-pub fn pieces(count: usize, width: usize) -> Vec<Range<usize>> {
+pub(crate) fn pieces(count: usize, width: usize) -> Vec<Range<usize>> {
     (0..count).step_by(width).map(|start| start..count.min(start + width)).collect()
 }
 
@@ -52,6 +52,17 @@ impl Factor {
             add_product(rest.as_mut(), below, solved.as_ref(), -1.0);
             right = rest;
         }
+    }
+
+    /// Replaces B by inverse(L) B, whose columns' products are those of B through inverse(A).
+    pub fn whiten(&self, vectors: MatMut<'_, f64>) {
+        self.forward(0, vectors);
+    }
+
+    /// ln det A.
+    pub fn ln_determinant(&self) -> f64 {
+        let of_strip = |strip: &Mat<f64>| (0..strip.ncols()).map(|place| strip[(place, place)].ln()).sum::<f64>();
+        -2.0 * self.strips.iter().map(of_strip).sum::<f64>()
     }
 
     /// The solution of A x = b.
@@ -110,6 +121,7 @@ mod tests {
         let matrix = Mat::from_fn(size, size, |row, column| 0.9_f64.powi(row.abs_diff(column) as i32));
         let factor = Factor::new(size, &|range| matrix.get(range.start.., range).to_owned()).unwrap();
         let (plain, diagonal) = (Cholesky::new(matrix.as_ref()).unwrap(), factor.inverse_diagonal());
+        assert!((factor.ln_determinant() - plain.ln_determinant()).abs() < 1e-9);
         for place in [0, WIDTH, size - 1] {
             let unit: Vec<f64> = (0..size).map(|row| f64::from(row == place)).collect();
             let expected = plain.solve(&unit);

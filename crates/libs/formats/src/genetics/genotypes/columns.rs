@@ -1,0 +1,15 @@
+//! The names under which tables of genotypes describe their markers, best first.
+
+pub(super) const CHROMOSOME: &[&str] = &["chromosome", "chrom", "chr"];
+pub(super) const POSITION: &[&str] = &["position", "pos", "bp", "cm", "(c)m"];
+pub(super) const EFFECT_ALLELE: &[&str] = &["effect_allele", "counted", "allele1", "a1", "alt"];
+pub(super) const OTHER_ALLELE: &[&str] = &["other_allele", "allele2", "a2", "ref", "alt"];
+
+pub(super) fn is_one_of(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|known| name.trim_matches('#').eq_ignore_ascii_case(known))
+}
+
+/// The place of the column that has the best of these names.
+pub(super) fn find<S: AsRef<str>>(header: &[S], names: &[&str]) -> Option<usize> {
+    names.iter().find_map(|&name| header.iter().position(|column| is_one_of(column.as_ref(), &[name])))
+}

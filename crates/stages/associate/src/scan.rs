@@ -1,0 +1,105 @@
+//! Tests every group of markers against every trait, and keeps the results on disk until they are written.
+
+use bunhill_kinship::reml::{self, Point};
+use bunhill_kinship::{Breakdown, BySamples, Lines, Training};
+use bunhill_stage::{Error, Result};
+use bunhill_tables::Scratch;
+
+use crate::groups::Group;
+use crate::population::{Population, Relatedness};
+use crate::refit::refit;
+use crate::wald::{self, Test, Tester};
+
+/// A marker that is in its own kinship moves the heritability, so all with a |t| above this are refitted. Below it,
+/// refitting moves -log10 p by under 0.02.
+const REFIT_IN_KINSHIP: f64 = 1.2;
+/// A chromosome that is left out needs factorings of its own to refit, so that is kept for the markers near
+/// significance, with a p below about 1e-4.
+const REFIT_LEFT_OUT: f64 = 3.9;
+/// The numbers that are kept of a test.
+const KEPT: usize = 3;
+
+/// A trait's model without any marker, on the whole kinship.
+struct Null {
+    training: Training,
+    /// The markers' share of the genetic and residual variances.
+    heritability: f64,
+    permanent_ratio: f64,
+}
+
+pub struct Scan<'a> {
+    groups: &'a [Group],
+    nulls: Vec<Null>,
+    markers: usize,
+    /// By trait, then by group, then by marker.
+    tests: Scratch,
+}
+
+/// One trait's tests.
+pub struct Results {
+    /// In the file's order of markers.
+    pub tests: Vec<Test>,
+    pub freedom: f64,
+    /// The markers' share of one record's variance.
+    pub heritability: f64,
+}
+
+impl Null {
+    fn new(lines: &Lines, whole: &Relatedness) -> std::result::Result<Self, Breakdown> {
+        let maximize = |training: &Training, start| -> std::result::Result<Point, Breakdown> {
+            reml::maximize(&BySamples::new(&whole.products, whole.total_variance(), training), start)
+        };
+        let permanent_ratio = if lines.are_replicated() { reml::permanent_ratio(lines, maximize)? } else { 0.0 };
+        let training = reml::training(lines, permanent_ratio)?;
+        let heritability = maximize(&training, 0.5)?.solved.heritability;
+        Ok(Self { training, heritability, permanent_ratio })
+    }
+
+    fn test(&self, population: &Population, relatedness: &Relatedness, group: &Group) -> Result<Vec<Test>> {
+        let system = BySamples::new(&relatedness.products, relatedness.total_variance(), &self.training);
+        let mut tests = Tester::new(population, &system, self.heritability)?.test(&group.markers)?;
+        let least = if group.is_left_out { REFIT_LEFT_OUT } else { REFIT_IN_KINSHIP };
+        let strong: Vec<usize> =
+            (0..tests.len()).filter(|&at| tests[at].estimate.abs() > least * tests[at].se).collect();
+        let first_tests: Vec<(usize, Test)> = strong.iter().map(|&at| (group.markers[at], tests[at])).collect();
+        for (at, test) in strong.into_iter().zip(refit(population, &system, self.heritability, &first_tests)?) {
+            tests[at] = test;
+        }
+        Ok(tests)
+    }
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(population: &Population, whole: &Relatedness, groups: &'a [Group], traits: &[Lines]) -> Result<Self> {
+        let nulls =
+            traits.iter().map(|lines| Null::new(lines, whole).map_err(|Breakdown(reason)| Error::Failed(reason)));
+        let markers = groups.iter().map(|group| group.markers.len()).sum();
+        let scan = Self { groups, nulls: nulls.collect::<Result<_>>()?, markers, tests: Scratch::new()? };
+        let mut done = 0;
+        for group in groups {
+            let own = group.is_left_out.then(|| population.relatedness(&group.markers)).transpose()?;
+            let rest = own.map(|own| whole.without(own)).filter(|rest| rest.markers > 0);
+            for (place, null) in scan.nulls.iter().enumerate() {
+                let tests = null.test(population, rest.as_ref().unwrap_or(whole), group)?;
+                let kept: Vec<[f64; KEPT]> =
+                    tests.iter().map(|test| [test.frequency, test.estimate, test.se]).collect();
+                scan.tests.write(KEPT * (place * markers + done), kept.as_flattened())?;
+            }
+            done += group.markers.len();
+            tracing::trace!(done, total = markers, "markers");
+        }
+        Ok(scan)
+    }
+
+    /// The results of the trait at this place.
+    pub fn results(&self, place: usize) -> Result<Results> {
+        let (mut kept, mut tests) = (vec![[0.0; KEPT]; self.markers], vec![Test::NONE; self.markers]);
+        self.tests.read(KEPT * place * self.markers, kept.as_flattened_mut())?;
+        for (&marker, [frequency, estimate, se]) in self.groups.iter().flat_map(|group| &group.markers).zip(kept) {
+            tests[marker] = Test { frequency, estimate, se, ..Test::NONE };
+        }
+        let Null { training, heritability, permanent_ratio } = &self.nulls[place];
+        let heritability = heritability / (1.0 + (1.0 - heritability) * permanent_ratio);
+        Ok(Results { tests, freedom: wald::freedom(training), heritability })
+    }
+}
