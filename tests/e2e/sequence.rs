@@ -1,6 +1,8 @@
 //! `evo-distance` and `block-align`.
 
-use bunhill_formats::sequences::fasta;
+mod models;
+
+use bunhill_formats::sequences;
 use bunhill_stats::summary::mean;
 
 use crate::support::{Sandbox, assert_close, fixture};
@@ -8,9 +10,9 @@ use crate::support::{Sandbox, assert_close, fixture};
 #[test]
 fn modes_are_phangorns_distances() {
     let sandbox = Sandbox::with_fixtures("sequence");
-    for name in ["protein", "dna"] {
+    for (name, model) in [("protein", ""), ("dna", "--kappa 1")] {
         let expected = fixture(&format!("sequence/{name}.phangorn.tsv")).numbers("distance").unwrap();
-        sandbox.run(&format!("evo-distance -i {name}.fasta -o out.parquet --phylip out.phy"));
+        sandbox.run(&format!("evo-distance -i {name}.fasta -o out.parquet --phylip out.phy {model}"));
         let modes: Vec<f64> = sandbox.numbers("out.parquet", "pam_map").iter().map(|pam| pam / 100.0).collect();
         assert_close(&modes, &expected, 1e-4);
         let matrix = sandbox.read("out.phy");
@@ -48,6 +50,8 @@ fn sequences_alike_only_in_composition_are_not_related() {
     let sandbox = Sandbox::new();
     sandbox.write("in.fasta", format!(">a\n{}\n>b\n{}\n", "AATT".repeat(100), "ATAT".repeat(100)));
     sandbox.run("evo-distance -i in.fasta -o out.parquet");
+    assert_ne!(sandbox.texts("out.parquet", "status"), ["ok"]);
+    sandbox.run("evo-distance -i in.fasta -o out.parquet --kappa 1");
     assert_eq!(sandbox.texts("out.parquet", "status"), ["by_composition"]);
     assert!(sandbox.numbers("out.parquet", "log10_bayes_factor_adjusted")[0] < 0.0);
 }
@@ -56,7 +60,7 @@ fn sequences_alike_only_in_composition_are_not_related() {
 fn the_bayes_factor_is_the_papers_whatever_the_composition() {
     let sandbox = Sandbox::new();
     sandbox.write("in.fasta", format!(">a\n{}\n>b\n{}{}\n", "A".repeat(100), "A".repeat(40), "CGT".repeat(20)));
-    sandbox.run("evo-distance -i in.fasta -o out.parquet");
+    sandbox.run("evo-distance -i in.fasta -o out.parquet --kappa 1");
     assert!((sandbox.numbers("out.parquet", "log10_bayes_factor")[0] - 1.5).abs() < 0.01);
 }
 
@@ -72,7 +76,10 @@ fn identical_simple_sequences_align() {
 fn unusable_sequences_are_refused() {
     let (sandbox, bases) = (Sandbox::new(), "ACGT".repeat(15));
     for (text, flags, phrase) in [
-        (">a\nACGT\n>b\nACG\n".to_owned(), "", "'b' has length 3"),
+        (">a\nACGT\n>b\nACG\n".to_owned(), "", "line 3: 'b' has length 3"),
+        (">a\nACG\n>b\nACGT\n>c\nACGT\n".to_owned(), "", "line 1: 'a' has length 3"),
+        (">a\nACGT\n>b\nACGT\n".to_owned(), "--gamma auto", "--gamma auto needs 4"),
+        (">a\nACGT\n>b\nACGT\n".to_owned(), "--gamma 0", "or auto"),
         (">a\nACGT\n".to_owned(), "", "needs two"),
         (">a\nACGT\n>b\nACGT\n".to_owned(), "--matrix lg", "--matrix has no effect on DNA"),
         (">a\nMEEP\n>b\nMEEP\n".to_owned(), "--kappa 2", "--kappa has no effect on proteins"),
@@ -92,7 +99,7 @@ fn both_methods_recover_a_true_alignment_with_honest_probabilities() {
         sandbox.run(&format!(
             "block-align -i family/sequences.fasta --method {method} -o out.parquet --residues pairs.parquet"
         ));
-        let truth = fasta::read(&sandbox.path("family/aligned.fasta")).unwrap();
+        let truth = sequences::read(&sandbox.path("family/aligned.fasta")).unwrap();
         let true_columns = |side: &str| -> Vec<usize> {
             let column = |(id, position): (&String, f64)| {
                 let letters = &truth.iter().find(|record| record.id == *id).unwrap().residues;
@@ -123,6 +130,59 @@ fn both_methods_recover_a_true_alignment_with_honest_probabilities() {
         );
         assert!(sandbox.numbers("out.parquet", "log10_bayes_factor").iter().all(|&evidence| evidence > 10.0));
     }
+}
+
+#[test]
+fn alignments_as_ape_writes_them_give_the_distances_of_their_fasta() {
+    let sandbox = Sandbox::with_fixtures("sequence");
+    sandbox.run("evo-distance -i small.fasta -o fasta.parquet");
+    for name in ["small.interleaved.phy", "small.sequential.phy", "small.nex"] {
+        sandbox.run(&format!("evo-distance -i {name} -o out.parquet"));
+        assert_eq!(sandbox.table("out.parquet").columns(), sandbox.table("fasta.parquet").columns(), "{name}");
+        sandbox.write("cut", sandbox.read(name).lines().take(14).collect::<Vec<_>>().join("\n"));
+        sandbox.refuses("evo-distance -i cut -o no.parquet", &["line 14", "cut short"]);
+    }
+}
+
+#[test]
+fn the_descriptions_of_pir_are_not_residues() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.pir", ">P1;a\nheat shock protein\nMKWVTFISLLEH*\n>P1;b\nheat shock protein\nMRWVTF-SLLEH*\n");
+    sandbox.run("evo-distance -i in.pir -o out.parquet");
+    assert_eq!(["sites", "mismatches"].map(|column| sandbox.numbers("out.parquet", column)[0]), [11.0, 1.0]);
+    assert_eq!(sandbox.texts("out.parquet", "query"), ["a"]);
+}
+
+#[test]
+fn a_reverse_complement_aligns_as_the_sequence_does() {
+    let sandbox = Sandbox::new();
+    sandbox.run("simulate sequences --alphabet dna --sequences 2 --max-pam 15 --indels 0.1 -o family");
+    let family = sequences::read(&sandbox.path("family/sequences.fasta")).unwrap();
+    let [query, target] = [0, 1].map(|at| String::from_utf8(family[at].residues.clone()).unwrap());
+    let target = "GATTACAGGCTTAACCGTAT".to_owned() + &target;
+    let complement = |letter| "TGCA".chars().nth("ACGT".find(letter).unwrap()).unwrap();
+    let opposite: String = target.chars().rev().map(complement).collect();
+    sandbox.write("in.fasta", format!(">query\n{query}\n>given\n{target}\n>opposite\n{opposite}\n"));
+    let mirror = |position: f64| target.len() as f64 + 1.0 - position;
+    for method in ["gapped", "blocks"] {
+        let flags = format!("--method {method} --residues pairs.parquet --text out.txt");
+        sandbox.run(&format!("block-align -i in.fasta -o out.parquet {flags}"));
+        assert_eq!(sandbox.texts("out.parquet", "strand"), ["+", "-", "-"]);
+        let (numbers, texts) = (|name| sandbox.numbers("out.parquet", name), |name| sandbox.texts("out.parquet", name));
+        assert!(["cigar", "target_aligned"].map(texts).iter().all(|cells| cells[0] == cells[1]));
+        assert!(
+            ["identity", "log10_bayes_factor", "query_first"].map(numbers).iter().all(|cells| cells[0] == cells[1])
+        );
+        assert!(["target_first", "target_last"].map(numbers).iter().all(|cells| cells[1] == mirror(cells[0])));
+        assert_eq!(numbers("identity")[2], 1.0);
+        let positions = sandbox.numbers("pairs.parquet", "target_pos");
+        let first_opposite = sandbox.texts("pairs.parquet", "target").iter().position(|id| id == "opposite").unwrap();
+        assert_eq!(positions[first_opposite], mirror(positions[0]));
+        assert!(sandbox.read("out.txt").contains("target opposite (reverse complement)"));
+    }
+    sandbox.run("block-align -i in.fasta -o out.parquet --strand forward");
+    assert_eq!(sandbox.texts("out.parquet", "strand"), ["+"; 3]);
+    assert!(sandbox.numbers("out.parquet", "log10_bayes_factor")[1] < 2.0);
 }
 
 #[test]

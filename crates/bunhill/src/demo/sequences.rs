@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bunhill_formats::sequences::fasta;
+use bunhill_formats::sequences;
 use bunhill_stage::Result;
 use bunhill_stats::summary::mean;
 use bunhill_tables::{Frame, Table};
@@ -38,13 +38,13 @@ fn explain_distances(folder: &Path, distances: &Frame) -> Result<Vec<String>> {
             mean(&truth),
             mean(&errors)
         ),
-        format!("The 95% intervals hold {covered} of the {}. A tree builder can read distances.phy.", truth.len()),
+        format!("The 95% intervals hold {covered} of the {}. tree.nwk is their neighbour-joining tree.", truth.len()),
     ])
 }
 
 fn explain_alignments(folder: &Path, alignments: &Frame) -> Result<Vec<String>> {
     let (truth, residues) =
-        (fasta::read(&folder.join("aligned.fasta"))?, Table::open(&folder.join("residues.parquet"))?.read_all()?);
+        (sequences::read(&folder.join("aligned.fasta"))?, Table::open(&folder.join("residues.parquet"))?.read_all()?);
     let true_columns = |side: &str| -> Result<Vec<Option<usize>>> {
         let column = |(id, position): (Option<&str>, f64)| {
             let letters = &truth.iter().find(|record| Some(record.id.as_str()) == id)?.residues;

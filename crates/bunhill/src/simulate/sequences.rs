@@ -1,6 +1,6 @@
 //! A family of sequences, evolved down a random tree with a molecular clock.
 
-use bunhill_formats::sequences::fasta::{self, Record};
+use bunhill_formats::sequences::{Record, fasta};
 use bunhill_stage::sequences::{all_pairs, alphabet_parser};
 use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
 use bunhill_stats::random::{Stream, stream, uniform};
@@ -135,7 +135,7 @@ impl Stage for Args {
             Family { rates, indels: self.indels, random, next_column, leaves: Vec::new(), steps: Vec::new() };
         family.grow(root, 0.5 * self.max_pam, self.sequences);
 
-        let record = |(residues, number)| Record { id: format!("seq{number}"), residues };
+        let record = |(residues, number)| Record { id: format!("seq{number}"), residues, line: 0 };
         let aligned: Vec<Record> = family.aligned(self.alphabet).into_iter().zip(1..).map(record).collect();
         let mut unaligned = aligned.clone();
         unaligned.iter_mut().for_each(|record| record.residues.retain(|&letter| letter != b'-'));

@@ -1,4 +1,4 @@
-//! How residues replace one another: alphabets, rate models and tables of odds.
+//! How residues replace one another: alphabets, rate models, tables of odds, and the trees that distances imply.
 //!
 //! The odds of residues a and b are P(a, b | related) / (p_a p_b), with p the background frequencies.
 
@@ -7,9 +7,13 @@ mod composition;
 mod odds;
 mod published;
 mod rates;
+mod spectrum;
+mod tree;
 
 pub use alphabet::Alphabet;
 pub use composition::estimate_composition;
 pub use odds::Odds;
 pub use published::{ProteinRates, ProteinScores};
 pub use rates::RateModel;
+pub use spectrum::Spectrum;
+pub use tree::{Branch, Tree, Triangle};

@@ -1,5 +1,6 @@
 //! Aligns many pairs in parallel, within a memory limit.
 
+use bunhill_stats::summary::ln_sum_exp;
 use rayon::prelude::*;
 
 use crate::blocks::Blocks;
@@ -7,19 +8,14 @@ use crate::blocks::matrix::Matrix;
 use crate::decode::{Layout, best_chain};
 use crate::gapped::Gapped;
 use crate::posterior::Posterior;
+use crate::sequence::{Sequence, Strand};
 use crate::sweep::{self, ResiduePair};
 
-/// A sequence without gaps.
-pub struct Sequence {
-    /// Its id.
-    pub id: String,
-    /// Its residues as they were written.
-    pub letters: Vec<u8>,
-    /// Their codes.
-    pub codes: Vec<u8>,
-    /// The code of an ambiguous residue.
-    pub unknown: u8,
-}
+/// Strands whose ln Bayes factors differ by less are tied but for rounding, and the given one is kept.
+const TIE: f64 = 1e-6;
+
+/// The codes along a recursion's rows, and along its columns.
+type Sides<'a> = (&'a [u8], &'a [u8]);
 
 /// Either model.
 pub enum Model {
@@ -29,12 +25,41 @@ pub enum Model {
     Blocks(Blocks, Vec<Matrix>),
 }
 
+impl Model {
+    fn align(&self, rows: &[u8], columns: &[u8], least: f64) -> Posterior {
+        match self {
+            Self::Gapped(gapped) => gapped.align(rows, columns, least),
+            Self::Blocks(blocks, _) => blocks.align(rows, columns, least),
+        }
+    }
+
+    /// As [`align`](Self::align), where the Bayes factor is already known.
+    fn solve(&self, rows: &[u8], columns: &[u8], least: f64, ln_bayes_factor: f64) -> Posterior {
+        let posterior = match self {
+            Self::Gapped(gapped) => gapped.problem(rows, columns).solve(least),
+            Self::Blocks(blocks, _) => blocks.problem(rows, columns).solve(least),
+        };
+        Posterior { ln_bayes_factor, ..posterior }
+    }
+
+    fn ln_bayes_factor(&self, rows: &[u8], columns: &[u8]) -> f64 {
+        match self {
+            Self::Gapped(gapped) => gapped.ln_bayes_factor(rows, columns),
+            Self::Blocks(blocks, _) => blocks.ln_bayes_factor(rows, columns),
+        }
+    }
+}
+
 /// Everything that is found for one pair.
 pub struct Aligned<'a> {
     /// The first sequence.
     pub query: &'a Sequence,
     /// The second.
     pub target: &'a Sequence,
+    /// The target's strand. The posterior, the chain and the layout count its residues along that strand.
+    pub strand: Strand,
+    /// The share of aligned residues that are the same; NaN if none is aligned.
+    pub identity: f64,
     /// The posterior.
     pub posterior: Posterior,
     /// The decoded alignment's residue pairs.
@@ -44,10 +69,12 @@ pub struct Aligned<'a> {
 }
 
 impl Aligned<'_> {
-    /// The share of aligned residues that are the same; NaN if none is aligned.
-    pub fn identity(&self) -> f64 {
-        let codes = self.chain.iter().map(|pair| (self.query.codes[pair.query], self.target.codes[pair.target]));
-        codes.filter(|&(a, b)| a == b && a != self.query.unknown).count() as f64 / self.chain.len() as f64
+    /// The position, from 1, in the target as it was given, of the residue at an index along the aligned strand.
+    pub fn target_position(&self, index: usize) -> usize {
+        match self.strand {
+            Strand::Given => index + 1,
+            Strand::Opposite => self.target.codes.len() - index,
+        }
     }
 
     /// log10 of the Bayes factor for relatedness.
@@ -60,17 +87,17 @@ impl Aligned<'_> {
 pub struct Aligner {
     /// The model.
     pub model: Model,
-    least: f64,
-    threshold: f64,
-    memory: usize,
+    /// The least probability of the residue pairs that are kept.
+    pub least: f64,
+    /// The probability above which they are decoded.
+    pub threshold: f64,
+    /// The limit, in bytes.
+    pub memory: usize,
+    /// Whether the target's reverse complement is tried too.
+    pub both_strands: bool,
 }
 
 impl Aligner {
-    /// An aligner that keeps residue pairs from probability `least`, and decodes at `threshold`.
-    pub fn new(model: Model, least: f64, threshold: f64, memory: usize) -> Self {
-        Self { model, least, threshold, memory }
-    }
-
     /// The most residue pairs that a pair can yield: one residue's probabilities sum to at most 1.
     pub fn most_kept(&self, query: &Sequence, target: &Sequence) -> usize {
         let (shorter, longer) = (query.codes.len().min(target.codes.len()), query.codes.len().max(target.codes.len()));
@@ -99,11 +126,12 @@ impl Aligner {
     fn align<'a>(&self, query: &'a Sequence, target: &'a Sequence) -> Aligned<'a> {
         // Memory grows with the columns, so they are the shorter sequence. Both models are symmetric.
         let swapped = target.codes.len() > query.codes.len();
-        let (rows, columns) = if swapped { (&target.codes, &query.codes) } else { (&query.codes, &target.codes) };
         let least = self.least.min(self.threshold);
-        let mut posterior = match &self.model {
-            Model::Gapped(gapped) => gapped.align(rows, columns, least),
-            Model::Blocks(blocks, _) => blocks.align(rows, columns, least),
+        let opposite = self.both_strands.then(|| target.reverse_complement());
+        let given = sides(query, target, swapped);
+        let (strand, mut posterior) = match &opposite {
+            Some(opposite) => self.better_strand(given, sides(query, opposite, swapped), least),
+            None => (Strand::Given, self.model.align(given.0, given.1, least)),
         };
         if swapped {
             posterior.pairs.iter_mut().for_each(|pair| std::mem::swap(&mut pair.query, &mut pair.target));
@@ -111,6 +139,28 @@ impl Aligner {
         }
         let chain = best_chain(&posterior.pairs, target.codes.len(), self.threshold);
         posterior.pairs.retain(|pair| pair.probability >= self.least);
-        Aligned { query, target, layout: Layout::new(&chain, &query.letters, &target.letters), posterior, chain }
+
+        let aligned = opposite.as_ref().filter(|_| strand == Strand::Opposite).unwrap_or(target);
+        let layout = Layout::new(&chain, &query.letters, &aligned.letters);
+        Aligned { query, target, strand, identity: identity(&chain, query, aligned), posterior, chain, layout }
     }
+
+    /// The posterior on the strand with more evidence. Both are equally likely beforehand, so the pair's Bayes factor
+    /// is the mean of theirs.
+    fn better_strand(&self, given: Sides, opposite: Sides, least: f64) -> (Strand, Posterior) {
+        let factors = [given, opposite].map(|(rows, columns)| self.model.ln_bayes_factor(rows, columns));
+        let (strand, (rows, columns)) =
+            if factors[1] > factors[0] + TIE { (Strand::Opposite, opposite) } else { (Strand::Given, given) };
+        (strand, self.model.solve(rows, columns, least, ln_sum_exp(&factors) - std::f64::consts::LN_2))
+    }
+}
+
+fn sides<'a>(query: &'a Sequence, target: &'a Sequence, swapped: bool) -> Sides<'a> {
+    if swapped { (&target.codes, &query.codes) } else { (&query.codes, &target.codes) }
+}
+
+fn identity(chain: &[ResiduePair], query: &Sequence, target: &Sequence) -> f64 {
+    let codes = chain.iter().map(|pair| (query.codes[pair.query], target.codes[pair.target]));
+    let same = codes.filter(|&(a, b)| a == b && usize::from(a) < query.alphabet.size());
+    same.count() as f64 / chain.len() as f64
 }

@@ -20,10 +20,15 @@ use bunhill_stats::substitution::Odds;
 use bunhill_stats::summary::ln_sum_exp;
 
 use crate::lanes::Lanes;
-use crate::lattice::{Cells, Lattice, Shape, State};
-use crate::posterior::{Averaging, Posterior, Problem, reversed};
+use crate::lattice::{Cells, Lattice, Shape, State, reversed};
+use crate::posterior::{Averaging, Posterior, Problem};
 use crate::profile::{Profile, Table};
 use crate::sweep::ln_totals;
+
+/// By default a pair may have a block for every so many residues, about a helix or a strand, within these bounds.
+const RESIDUES_PER_BLOCK: usize = 10;
+const LEAST_BLOCKS: usize = 4;
+const MOST_BLOCKS: usize = 20;
 
 /// The block model.
 #[derive(Clone, Debug)]
@@ -43,13 +48,13 @@ impl Blocks {
 
     /// The most blocks that any pair may have.
     pub fn most_blocks(&self) -> usize {
-        self.max_blocks.unwrap_or(20)
+        self.max_blocks.unwrap_or(MOST_BLOCKS)
     }
 
     /// The size of the recursion for these lengths.
     pub fn shape(&self, rows: usize, columns: usize) -> Shape {
         let shorter = rows.min(columns);
-        let allowed = self.max_blocks.unwrap_or((shorter / 10).clamp(4, self.most_blocks().max(4)));
+        let allowed = self.max_blocks.unwrap_or((shorter / RESIDUES_PER_BLOCK).clamp(LEAST_BLOCKS, MOST_BLOCKS));
         // k blocks need 2k residues in pairs and k - 1 to part them.
         Shape { rows, columns, layers: allowed.min(shorter).min((rows + columns + 1) / 3) }
     }
@@ -57,28 +62,42 @@ impl Blocks {
     /// The posterior for two non-empty sequences of codes, with the residue pairs that reach `least`.
     /// Odds that are scaled for composition would be too flat to align two copies of a simple sequence.
     pub fn align(&self, query: &[u8], target: &[u8], least: f64) -> Posterior {
-        let (problem, shape) = (self.problem(query, target), self.shape(query.len(), target.len()));
+        let problem = self.problem(query, target);
+        Posterior { ln_bayes_factor: self.evidence(&problem.ln_priors, query, target), ..problem.solve(least) }
+    }
+
+    /// ln of the Bayes factor alone.
+    pub fn ln_bayes_factor(&self, query: &[u8], target: &[u8]) -> f64 {
+        self.evidence(&self.ln_priors(self.shape(query.len(), target.len())), query, target)
+    }
+
+    fn evidence(&self, ln_priors: &[Lanes], query: &[u8], target: &[u8]) -> f64 {
+        let shape = self.shape(query.len(), target.len());
         let profile = Profile::new(&self.table.for_composition(query, target), query, target);
         let totals = ln_totals(&Layers { shape, profile });
-        let terms: Vec<f64> =
-            totals.iter().zip(&problem.ln_priors).flat_map(|(&total, &prior)| (total + prior).0).collect();
-        Posterior { ln_bayes_factor: ln_sum_exp(&terms), ..problem.solve(least) }
+        let terms: Vec<f64> = totals.iter().zip(ln_priors).flat_map(|(&total, &prior)| (total + prior).0).collect();
+        ln_sum_exp(&terms)
     }
 
     /// The problem of aligning two non-empty sequences of codes.
     pub fn problem(&self, query: &[u8], target: &[u8]) -> Problem<impl Lattice + use<>> {
         let shape = self.shape(query.len(), target.len());
         let lattice = |query: &[u8], target: &[u8]| Layers { shape, profile: Profile::new(&self.table, query, target) };
+        Problem {
+            forward: lattice(query, target),
+            reversed: lattice(&reversed(query), &reversed(target)),
+            ln_priors: self.ln_priors(shape),
+            averaging: Averaging::Posterior,
+        }
+    }
+
+    /// ln of the prior of one alignment, for each number of blocks and each matrix.
+    fn ln_priors(&self, shape: Shape) -> Vec<Lanes> {
         let ln_choices = ((shape.layers * self.matrices) as f64).ln();
         let ln_prior = |ln_count: f64| {
             Lanes::from_fn(|lane| if lane < self.matrices { -ln_count - ln_choices } else { f64::NEG_INFINITY })
         };
-        Problem {
-            forward: lattice(query, target),
-            reversed: lattice(&reversed(query), &reversed(target)),
-            ln_priors: ln_alignment_counts(shape).into_iter().map(ln_prior).collect(),
-            averaging: Averaging::Posterior,
-        }
+        ln_alignment_counts(shape).into_iter().map(ln_prior).collect()
     }
 }
 

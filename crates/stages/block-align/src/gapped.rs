@@ -24,8 +24,8 @@ pub use parameters::{GapPrior, ProteinParameters};
 use recursion::{Place, Recursion};
 
 use crate::lanes::Lanes;
-use crate::lattice::Shape;
-use crate::posterior::{Averaging, Posterior, Problem, reversed};
+use crate::lattice::{Shape, reversed};
+use crate::posterior::{Averaging, Posterior, Problem};
 use crate::profile::{Profile, Table};
 use crate::sweep::ln_totals;
 
@@ -33,6 +33,12 @@ use crate::sweep::ln_totals;
 const CONTINUATION: f64 = 0.995;
 /// Added there to the weight of every end, so that neither local nor global similarity costs much.
 const LOCAL_END: f64 = 0.01;
+/// The distances that DNA's lanes stand for, from near copies to the edge of what can be aligned.
+const DNA_PAMS: [f64; 4] = [5.0, 20.0, 40.0, 70.0];
+/// The same range in the three lanes that the Bayes factor has.
+const DNA_EVIDENCE_PAMS: [f64; 3] = [5.0, 25.0, 60.0];
+/// How much each residue counts towards a break, by its distance from it.
+const NEARNESS: [f64; 4] = [1.0, 0.75, 0.5, 0.25];
 
 /// The gapped model.
 #[derive(Clone, Debug)]
@@ -62,8 +68,8 @@ impl Gapped {
     /// The model for DNA. Its lanes are distances, and count by their posterior probability.
     pub fn dna(rates: &RateModel) -> Self {
         Self {
-            table: Table::new(4, &[5.0, 20.0, 40.0, 70.0].map(|pam| rates.odds(pam))),
-            evidence_table: evidence_table(4, [5.0, 25.0, 60.0].map(|pam| rates.odds(pam))),
+            table: Table::new(4, &DNA_PAMS.map(|pam| rates.odds(pam))),
+            evidence_table: evidence_table(4, DNA_EVIDENCE_PAMS.map(|pam| rates.odds(pam))),
             prior: GapPrior::DNA,
             ln_breakability: vec![0.0; 5],
             averaging: Averaging::Posterior,
@@ -78,8 +84,17 @@ impl Gapped {
     /// The posterior for two non-empty sequences of codes, with the residue pairs that reach `least`.
     pub fn align(&self, query: &[u8], target: &[u8], least: f64) -> Posterior {
         let problem = self.problem(query, target);
-        let Lanes([related @ .., unrelated]) = ln_totals(&self.evidence_lattice(&problem.forward, query, target))[0];
-        Posterior { ln_bayes_factor: ln_sum_exp(&related) - 3.0_f64.ln() - unrelated, ..problem.solve(least) }
+        Posterior { ln_bayes_factor: self.evidence(&problem.forward, query, target), ..problem.solve(least) }
+    }
+
+    /// ln of the Bayes factor alone.
+    pub fn ln_bayes_factor(&self, query: &[u8], target: &[u8]) -> f64 {
+        self.evidence(&self.problem(query, target).forward, query, target)
+    }
+
+    fn evidence(&self, lattice: &Recursion, query: &[u8], target: &[u8]) -> f64 {
+        let Lanes([related @ .., unrelated]) = ln_totals(&self.evidence_lattice(lattice, query, target))[0];
+        ln_sum_exp(&related) - (related.len() as f64).ln() - unrelated
     }
 
     /// The problem whose solution has the residue pairs' probabilities.
@@ -133,7 +148,7 @@ impl Gapped {
             |position: usize| sequence.get(position).map_or(0.0, |&code| self.ln_breakability[usize::from(code)]);
         let both_sides =
             |(away, weight): (usize, f64)| weight * (part(boundary.wrapping_sub(away + 1)) + part(boundary + away));
-        [1.0, 0.75, 0.5, 0.25].into_iter().enumerate().map(both_sides).sum::<f64>().exp()
+        NEARNESS.into_iter().enumerate().map(both_sides).sum::<f64>().exp()
     }
 }
 

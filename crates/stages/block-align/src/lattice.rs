@@ -17,6 +17,11 @@ pub const STRIP: usize = 48;
 /// A strip is rescaled when it is this far from 1.
 const DRIFT: f64 = 1e30;
 
+/// A sequence read backwards, as the backward pass takes it.
+pub fn reversed<T: Copy>(sequence: &[T]) -> Vec<T> {
+    sequence.iter().rev().copied().collect()
+}
+
 /// What a cell passes on to the next row.
 pub type State = [Lanes; 3];
 

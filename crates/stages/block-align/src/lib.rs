@@ -12,27 +12,29 @@ mod lattice;
 mod pairs;
 mod posterior;
 mod profile;
+mod sequence;
 pub mod sweep;
 mod writer;
 
 use std::path::PathBuf;
 
-use aligner::{Aligner, Model, Sequence};
+use aligner::{Aligner, Model};
 use blocks::Blocks;
 use blocks::matrix::Matrix;
-use bunhill_formats::sequences::fasta::Record;
-use bunhill_stage::sequences::SequenceFlags;
+use bunhill_contracts::records::block_align::{self as record, Alignments};
+use bunhill_formats::sequences::Record;
+use bunhill_stage::sequences::{SequenceFlags, kappa_parser, molecule};
 use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
-use bunhill_stats::substitution::Alphabet;
+use bunhill_stats::substitution::{Alphabet, RateModel};
 use bunhill_tables::commit;
 use gapped::{Gapped, ProteinParameters};
 use lanes::LANES;
 use pairs::Pairs;
-use serde_json::json;
+use sequence::{Sequence, Strand};
 use writer::Writer;
 
-/// Residues whose results are held before they are written.
-const BATCH_RESIDUES: usize = 1 << 15;
+/// The most residue pairs that the alignments of one batch can hold before they are written.
+const BATCH_RESIDUE_PAIRS: usize = 1_600_000;
 
 /// Align pairs of proteins or DNA, with the probability of every residue pair
 ///
@@ -40,7 +42,7 @@ const BATCH_RESIDUES: usize = 1 << 15;
 /// the Bayes factor that the two sequences are related.
 #[derive(clap::Args)]
 pub struct Args {
-    /// DNA or proteins, as FASTA
+    /// DNA or proteins, as FASTA, Stockholm, Clustal, PHYLIP, NEXUS or PIR
     #[arg(short, long, value_name = "SEQUENCES")]
     input: PathBuf,
     /// A table of ids to align, with the columns query and target [default: every pair]
@@ -71,6 +73,12 @@ pub struct Args {
     /// For blocks, the most blocks [default: a tenth of the shorter length, between 4 and 20]
     #[arg(long, value_name = "K", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=100))]
     max_blocks: Option<usize>,
+    /// For DNA, the strands of the target to try
+    #[arg(long, value_enum, ignore_case = true, default_value = "both")]
+    strand: Strands,
+    /// For DNA, the rate of a transition over that of each transversion
+    #[arg(long, value_name = "RATIO", default_value_t = 1.0, value_parser = kappa_parser())]
+    kappa: f64,
     /// The memory that aligning may take, in MB; a pair that needs more is refused
     #[arg(long, value_name = "MB", default_value_t = 2048, value_parser = values::count)]
     max_memory: usize,
@@ -86,6 +94,14 @@ enum Method {
     Blocks,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Strands {
+    /// The target and its reverse complement, keeping the one with more evidence
+    Both,
+    /// The target as it is given
+    Forward,
+}
+
 impl Stage for Args {
     const NAME: &'static str = "block-align";
     const EXAMPLE: &'static str = "bunhill block-align -i proteins.fasta -o alignments.parquet --text alignments.txt
@@ -95,62 +111,76 @@ bunhill block-align -i proteins.fasta --pairs pairs.tsv --method blocks -o align
         if self.residues.is_none() {
             context.reject(&["min-probability"], "without --residues")?;
         }
-        let (alphabet, records) = self.sequences.read(&self.input, context)?;
+        let (alphabet, records) = self.sequences.read(&self.input)?;
+        if alphabet == Alphabet::Protein {
+            context.reject(&["kappa", "strand"], "on proteins")?;
+        }
         let sequences =
             records.into_iter().map(|record| self.ungapped(record, alphabet)).collect::<Result<Vec<_>>>()?;
         let pairs = Pairs::new(self.pairs.as_deref(), &self.input, &sequences)?;
-        let model = self.model(alphabet, context)?;
-        let least = if self.residues.is_some() { self.min_probability } else { self.threshold };
-        let aligner = Aligner::new(model, least, self.threshold, self.max_memory.saturating_mul(1 << 20));
-        for (query, target) in pairs.iter().map(|(query, target)| (&sequences[query], &sequences[target])) {
-            let needed = aligner.bytes(query, target).div_ceil(1 << 20);
-            if needed > self.max_memory {
-                refuse!(
-                    at = self.input,
-                    format!(
-                        "'{}' ({} residues) with '{}' ({}) is too long a pair for the memory limit of {} MB",
-                        query.id,
-                        query.codes.len(),
-                        target.id,
-                        target.codes.len(),
-                        self.max_memory
-                    ),
-                    "align parts of them, or give --max-memory {needed}"
-                );
-            }
-        }
+        let pairs = || pairs.iter().map(|(query, target)| (&sequences[query], &sequences[target]));
+        let aligner = Aligner {
+            model: self.model(alphabet, context)?,
+            least: if self.residues.is_some() { self.min_probability } else { self.threshold },
+            threshold: self.threshold,
+            memory: self.max_memory.saturating_mul(1 << 20),
+            both_strands: alphabet == Alphabet::Dna && self.strand == Strands::Both,
+        };
+        pairs().try_for_each(|(query, target)| self.check_memory(&aligner, query, target))?;
 
         let mut writer = Writer::create(&self.output, self.residues.as_deref(), self.text.as_deref(), &aligner)?;
-        let (total, mut done, mut batch, mut residues) = (pairs.iter().count(), 0, Vec::new(), 0);
-        for (query, target) in pairs.iter() {
-            batch.push((&sequences[query], &sequences[target]));
-            residues += aligner.most_kept(&sequences[query], &sequences[target]) / 50;
-            done += 1;
-            if residues >= BATCH_RESIDUES && batch.len() >= rayon::current_num_threads() || done == total {
-                writer.write(&aligner.align_all(&batch))?;
-                (batch, residues) = (Vec::new(), 0);
+        let (total, mut reversed) = (pairs().count(), 0);
+        let (mut batch, mut held) = (Vec::new(), 0);
+        for ((query, target), done) in pairs().zip(1..) {
+            batch.push((query, target));
+            held += aligner.most_kept(query, target);
+            if held >= BATCH_RESIDUE_PAIRS && batch.len() >= rayon::current_num_threads() || done == total {
+                let aligned = aligner.align_all(&batch);
+                reversed += aligned.iter().filter(|one| one.strand == Strand::Opposite).count();
+                writer.write(&aligned)?;
+                (batch, held) = (Vec::new(), 0);
                 tracing::trace!(done, total, "pairs");
             }
         }
-        tracing::info!("aligned {total} pairs of {alphabet} sequences");
-        let step = context.step(json!({"alphabet": alphabet, "sequences": sequences.len(), "pairs": total}));
-        Ok(commit(writer.finish(step)?)?)
+        let strands = if reversed > 0 { format!(", {reversed} of them on opposite strands") } else { String::new() };
+        tracing::info!("aligned {total} pairs of {alphabet} sequences{strands}");
+        let record = Alignments {
+            alphabet: molecule(alphabet),
+            sequences: sequences.len(),
+            pairs: total,
+            method: Some(if self.method == Method::Blocks { record::Method::Blocks } else { record::Method::Gapped }),
+            reversed: aligner.both_strands.then_some(reversed),
+        };
+        Ok(commit(writer.finish(context.step(record))?)?)
     }
 }
 
 impl Args {
+    fn check_memory(&self, aligner: &Aligner, query: &Sequence, target: &Sequence) -> Result<()> {
+        let (needed, limit) = (aligner.bytes(query, target).div_ceil(1 << 20), self.max_memory);
+        if needed > limit {
+            let [query, target] = [query, target].map(|one| format!("'{}' ({} residues)", one.id, one.codes.len()));
+            refuse!(
+                at = self.input,
+                "{query} with {target} is too long a pair for the memory limit of {limit} MB",
+                "align parts of them, or give --max-memory {needed}"
+            );
+        }
+        Ok(())
+    }
+
     /// A record without its gaps and its final stop.
-    fn ungapped(&self, Record { id, residues: mut letters }: Record, alphabet: Alphabet) -> Result<Sequence> {
+    fn ungapped(&self, Record { id, residues: mut letters, .. }: Record, alphabet: Alphabet) -> Result<Sequence> {
         letters.retain(|&letter| letter != b'-');
         letters.pop_if(|letter| *letter == b'*');
         if letters.is_empty() {
             refuse!(at = self.input, "sequence '{id}' has no residues", "remove it");
         }
-        Ok(Sequence { id, codes: alphabet.encode(&letters), letters, unknown: alphabet.size() as u8 })
+        Ok(Sequence::new(id, letters, alphabet))
     }
 
     fn model(&self, alphabet: Alphabet, context: &Context) -> Result<Model> {
-        let dna = (alphabet == Alphabet::Dna).then(|| self.sequences.dna_rates());
+        let dna = (alphabet == Alphabet::Dna).then(|| RateModel::dna(self.kappa));
         if self.method == Method::Gapped {
             context.reject(&["matrix", "max-blocks"], "with --method gapped")?;
             return Ok(Model::Gapped(

@@ -8,12 +8,12 @@ use bunhill_stage::sequences::all_pairs;
 use bunhill_stage::{Result, refuse};
 use bunhill_tables::suggestion;
 
-use crate::aligner::Sequence;
+use crate::sequence::Sequence;
 
 /// Above this, aligning every pair takes days and is more likely a mistake.
 const MOST_SEQUENCES_UNPAIRED: usize = 10_000;
 
-/// Pairs of positions in the FASTA file.
+/// Pairs of positions in the file of sequences.
 pub enum Pairs {
     /// Every pair of this many sequences.
     All(usize),
@@ -50,7 +50,7 @@ impl Pairs {
 
 /// Reads the columns `query` and `target`, or else the first two, with or without a header.
 fn read(path: &Path, input: &Path, sequences: &[Sequence]) -> Result<Vec<(usize, usize)>> {
-    let (cells, file, input) = (import::read_cells(path)?, path.display(), input.display());
+    let (cells, input) = (import::read_cells(path)?, input.display());
     let mut positions: HashMap<&str, Vec<usize>> = HashMap::new();
     sequences
         .iter()
@@ -63,23 +63,23 @@ fn read(path: &Path, input: &Path, sequences: &[Sequence]) -> Result<Vec<(usize,
         (_, _, &[query, target, ..]) => {
             ([query, target], !positions.contains_key(query) && !positions.contains_key(target))
         }
-        _ => refuse!("{file}: it needs two columns, query and target, parted by tabs or commas"),
+        _ => refuse!(at = path, "it has one column", "give two, query and target, parted by tabs or commas"),
     };
     let (queries, targets) = (cells.text(header[0])?, cells.text(header[1])?);
     let rows = queries.iter().zip(&targets).map(|(query, target)| [query, target].map(Option::unwrap_or_default));
     let find = |row: usize, id: &str| match positions.get(id).map(Vec::as_slice) {
         Some(&[position]) => Ok(position),
-        Some(_) => refuse!("{file}: row {row}: '{id}' names several sequences in {input}", "give each its own id"),
+        Some(_) => refuse!(at = path, "row {row}: '{id}' names several sequences in {input}", "give each its own id"),
         None => {
             let ids: Vec<&str> = sequences.iter().map(|sequence| sequence.id.as_str()).collect();
-            refuse!("{file}: row {row}: there is no sequence '{id}' in {input}", suggestion(id, &ids))
+            refuse!(at = path, "row {row}: there is no sequence '{id}' in {input}", suggestion(id, &ids))
         }
     };
     let rows = (!has_header).then_some(header).into_iter().chain(rows).zip(1..);
     let pairs =
         rows.map(|([query, target], row)| Ok((find(row, query)?, find(row, target)?))).collect::<Result<Vec<_>>>()?;
     if pairs.is_empty() {
-        refuse!("{file}: it lists no pair of the sequences in {input}", "add a row for each, or leave out --pairs");
+        refuse!(at = path, "it lists no pair of the sequences in {input}", "add a row for each, or leave out --pairs");
     }
     Ok(pairs)
 }

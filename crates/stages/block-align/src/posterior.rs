@@ -54,8 +54,3 @@ impl<L: Lattice> Problem<L> {
         Posterior { ln_bayes_factor, shares, pairs: forward.residue_pairs(&self.reversed, &ln_weights, least) }
     }
 }
-
-/// A sequence read backwards.
-pub fn reversed<T: Copy>(sequence: &[T]) -> Vec<T> {
-    sequence.iter().rev().copied().collect()
-}

@@ -17,7 +17,7 @@ use std::cell::Cell;
 use bunhill_stats::vectorized;
 
 use crate::lanes::Lanes;
-use crate::lattice::{Front, Lattice, STRIP, Shape};
+use crate::lattice::{self, Front, Lattice, STRIP, Shape};
 
 /// Up to this many cells are stored without checkpoints.
 const STORED_CELLS: usize = 1 << 18;
@@ -92,7 +92,7 @@ impl<'a, L: Lattice> Forward<'a, L> {
     pub fn residue_pairs(mut self, reversed: &L, ln_weights: &[Lanes], least: f64) -> Vec<ResiduePair> {
         let shape = self.lattice.shape();
         let length = shape.width() + shape.strips();
-        let mut backward = Front::new(shape, &crate::posterior::reversed(ln_weights), true);
+        let mut backward = Front::new(shape, &lattice::reversed(ln_weights), true);
         let (mut leaving, mut exponents) = (vec![Lanes::ZERO; shape.width()], vec![Lanes::ZERO; shape.strips()]);
         let (mut probabilities, mut found) = (vec![0.0; shape.columns], Vec::new());
         while let Some(mut front) = self.checkpoints.pop() {

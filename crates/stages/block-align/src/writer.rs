@@ -4,10 +4,16 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use bunhill_contracts::columns::LOG10_BAYES_FACTOR;
+use bunhill_contracts::records::block_align::{
+    ALIGNED, DECODED, IDENTITY, MEAN_PROBABILITY, PROBABILITY, QUERY, QUERY_POSITION, STRAND, TARGET, TARGET_POSITION,
+};
+use bunhill_stats::substitution::Alphabet;
 use bunhill_tables::{Finished, Frame, Kind, Metadata, Partial, Result, Step, TableWriter};
 
 use crate::aligner::{Aligned, Aligner, Model};
 use crate::blocks::matrix::Matrix;
+use crate::sequence::Strand;
 use crate::sweep::ResiduePair;
 
 const TEXT_WIDTH: usize = 60;
@@ -64,29 +70,33 @@ impl<'a> Writer<'a> {
 }
 
 fn alignments(batch: &[Aligned]) -> Frame {
-    let ends = |position: fn(&[ResiduePair]) -> Option<usize>| {
-        batch.iter().map(move |one| position(&one.chain).map(|at| at as i64 + 1))
+    let ends = |position: fn(&Aligned) -> Option<usize>| batch.iter().map(move |one| Some(position(one)? as i64));
+    let strand = |one: &Aligned| match one.strand {
+        _ if one.target.alphabet == Alphabet::Protein => None,
+        Strand::Given => Some("+"),
+        Strand::Opposite => Some("-"),
     };
     let mean_probability =
         |one: &Aligned| one.chain.iter().map(|pair| pair.probability).sum::<f64>() / one.chain.len() as f64;
     let mut frame = Frame::default();
     frame
-        .put_text("query", batch.iter().map(|one| &one.query.id))
-        .put_text("target", batch.iter().map(|one| &one.target.id))
-        .put_numbers("log10_bayes_factor", batch.iter().map(Aligned::log10_bayes_factor))
-        .put_integers("aligned", batch.iter().map(|one| one.chain.len() as i64))
-        .put_numbers("identity", batch.iter().map(Aligned::identity))
-        .put_numbers("mean_probability", batch.iter().map(mean_probability))
+        .put_text(QUERY, batch.iter().map(|one| &one.query.id))
+        .put_text(TARGET, batch.iter().map(|one| &one.target.id))
+        .put_numbers(LOG10_BAYES_FACTOR, batch.iter().map(Aligned::log10_bayes_factor))
+        .put_integers(ALIGNED, batch.iter().map(|one| one.chain.len() as i64))
+        .put_numbers(IDENTITY, batch.iter().map(|one| one.identity))
+        .put_numbers(MEAN_PROBABILITY, batch.iter().map(mean_probability))
         .put_integers("query_length", batch.iter().map(|one| one.query.codes.len() as i64))
         .put_integers("target_length", batch.iter().map(|one| one.target.codes.len() as i64))
-        .put_integers("query_first", ends(|chain| Some(chain.first()?.query)))
-        .put_integers("query_last", ends(|chain| Some(chain.last()?.query)))
-        .put_integers("target_first", ends(|chain| Some(chain.first()?.target)))
-        .put_integers("target_last", ends(|chain| Some(chain.last()?.target)))
+        .put_integers("query_first", ends(|one| Some(one.chain.first()?.query + 1)))
+        .put_integers("query_last", ends(|one| Some(one.chain.last()?.query + 1)))
+        .put_integers("target_first", ends(|one| Some(one.target_position(one.chain.first()?.target))))
+        .put_integers("target_last", ends(|one| Some(one.target_position(one.chain.last()?.target))))
         .put_text("cigar", batch.iter().map(|one| &one.layout.cigar))
         .put_text("query_aligned", batch.iter().map(|one| &one.layout.query))
         .put_text("target_aligned", batch.iter().map(|one| &one.layout.target))
-        .put_text("confidence", batch.iter().map(|one| &one.layout.confidence));
+        .put_text("confidence", batch.iter().map(|one| &one.layout.confidence))
+        .put_optional_text(STRAND, batch.iter().map(strand));
     frame
 }
 
@@ -120,28 +130,29 @@ fn residues(batch: &[Aligned]) -> Frame {
     };
     let mut frame = Frame::default();
     frame
-        .put_text("query", rows.iter().map(|(one, _)| &one.query.id))
-        .put_text("target", rows.iter().map(|(one, _)| &one.target.id))
-        .put_integers("query_pos", rows.iter().map(|(_, pair)| pair.query as i64 + 1))
-        .put_integers("target_pos", rows.iter().map(|(_, pair)| pair.target as i64 + 1))
-        .put_numbers("probability", rows.iter().map(|(_, pair)| pair.probability))
-        .put_flags("decoded", rows.iter().map(|(one, pair)| is_decoded(one, pair)));
+        .put_text(QUERY, rows.iter().map(|(one, _)| &one.query.id))
+        .put_text(TARGET, rows.iter().map(|(one, _)| &one.target.id))
+        .put_integers(QUERY_POSITION, rows.iter().map(|(_, pair)| pair.query as i64 + 1))
+        .put_integers(TARGET_POSITION, rows.iter().map(|(one, pair)| one.target_position(pair.target) as i64))
+        .put_numbers(PROBABILITY, rows.iter().map(|(_, pair)| pair.probability))
+        .put_flags(DECODED, rows.iter().map(|(one, pair)| is_decoded(one, pair)));
     frame
 }
 
 fn write_text(file: &mut impl Write, one: &Aligned) -> io::Result<()> {
     let (layout, aligned, evidence) = (&one.layout, one.chain.len(), one.log10_bayes_factor());
-    writeln!(file, "# query {}, target {}", one.query.id, one.target.id)?;
-    let identity = if aligned > 0 { format!(", {:.1}% identical", 100.0 * one.identity()) } else { String::new() };
+    let strand = if one.strand == Strand::Opposite { " (reverse complement)" } else { "" };
+    writeln!(file, "# query {}, target {}{strand}", one.query.id, one.target.id)?;
+    let identity = if aligned > 0 { format!(", {:.1}% identical", 100.0 * one.identity) } else { String::new() };
     writeln!(file, "# log10 Bayes factor {evidence:.1}; {aligned} residue pairs{identity}\n")?;
     let mut passed = [0, 0];
     for start in (0..layout.confidence.len()).step_by(TEXT_WIDTH) {
         let columns = start..layout.confidence.len().min(start + TEXT_WIDTH);
-        for ((name, row), passed) in [("query", &layout.query), ("target", &layout.target)].into_iter().zip(&mut passed)
-        {
-            let (letters, first) = (&row[columns.clone()], *passed + 1);
-            *passed += letters.bytes().filter(|&letter| letter != b'-').count();
-            writeln!(file, "{name:<6} {:>6} {letters} {passed}", first.min(*passed))?;
+        for (side, (name, row)) in [("query", &layout.query), ("target", &layout.target)].into_iter().enumerate() {
+            let (letters, next) = (&row[columns.clone()], passed[side] + 1);
+            passed[side] += letters.bytes().filter(|&letter| letter != b'-').count();
+            let position = |count: usize| if side == 1 && count > 0 { one.target_position(count - 1) } else { count };
+            writeln!(file, "{name:<6} {:>6} {letters} {}", position(next.min(passed[side])), position(passed[side]))?;
         }
         writeln!(file, "{:13} {}\n", "", &layout.confidence[columns])?;
     }

@@ -1,72 +1,127 @@
-//! DNA as bit planes, so that 64 sites are compared at once.
+//! DNA as bit planes, so that hundreds of sites are compared at once.
 
 use bunhill_stats::substitution::estimate_composition;
 
-/// One aligned sequence.
+use crate::process::BASE_CLASSES;
+
+/// The words in the widest vector.
+const WORDS: usize = 8;
+const SITES: usize = 64 * WORDS;
+
+/// A bit for each of [`SITES`] sites.
+type Bits = [u64; WORDS];
+
+/// One aligned sequence. Bases are in the order A, G, C, T, and an unknown one has no bit set.
 pub struct Bases {
-    /// Whether a site is known, its code's high bit, and its low bit.
-    planes: [Vec<u64>; 3],
+    known: Vec<u64>,
+    /// Set for a pyrimidine.
+    high: Vec<u64>,
+    /// Set for G and T.
+    low: Vec<u64>,
     /// How many of each base it has.
-    totals: [u64; 4],
+    pub totals: [u64; 4],
+    is_complete: bool,
 }
 
 impl Bases {
-    /// Packs codes.
-    pub fn new(codes: &[u8]) -> Self {
-        let plane = |bit: u8, flip: u8| -> Vec<u64> {
-            let word =
-                |codes: &[u8]| codes.iter().rev().fold(0, |word, code| word << 1 | u64::from(code >> bit & 1 ^ flip));
-            codes.chunks(64).map(word).collect()
-        };
-        let planes = [plane(2, 1), plane(1, 0), plane(0, 0)];
-        Self { totals: totals_where(&planes, &planes[0]), planes }
+    /// Packs upper-case letters.
+    #[inline(always)]
+    pub fn new(letters: &[u8]) -> Self {
+        let plane = || Vec::with_capacity(letters.len().div_ceil(SITES) * WORDS);
+        let mut bases = Self { known: plane(), high: plane(), low: plane(), totals: [0; 4], is_complete: false };
+        for run in letters.chunks(SITES) {
+            let mut flags = [0_u8; SITES];
+            for (flag, &letter) in flags.iter_mut().zip(run) {
+                let thymine = (letter == b'T') | (letter == b'U');
+                let (high, low) = (thymine | (letter == b'C'), thymine | (letter == b'G'));
+                *flag = u8::from(high | low | (letter == b'A')) << 2 | u8::from(high) << 1 | u8::from(low);
+            }
+            bases.known.extend(pack(&flags, 2));
+            bases.high.extend(pack(&flags, 1));
+            bases.low.extend(pack(&flags, 0));
+        }
+        bases.totals = bases.totals_where(&bases.known);
+        bases.is_complete = bases.totals.iter().sum::<u64>() == letters.len() as u64;
+        bases
     }
 
-    /// [`Alignment::count`](crate::counts::Alignment::count), of matches, transitions and transversions.
+    /// [`Alignment::count`](crate::counts::Alignment::count) for two sequences.
     #[inline(always)]
-    pub fn count(&self, other: &Self, counts: &mut [f64], chance: &mut [f64]) -> (u64, u64) {
-        let words = self.planes[0].len();
-        let ([known, high, low], [other_known, other_high, other_low]) = (&self.planes, &other.planes);
-        let (high, low, other_known) = (&high[..words], &low[..words], &other_known[..words]);
-        let (other_high, other_low) = (&other_high[..words], &other_low[..words]);
-        let (mut sites, mut mismatches, mut transversions) = (0, 0, 0);
-        for word in 0..words {
-            let (shared, across) = (known[word] & other_known[word], high[word] ^ other_high[word]);
-            sites += u64::from(shared.count_ones());
-            transversions += u64::from((shared & across).count_ones());
-            mismatches += u64::from((shared & (across | low[word] ^ other_low[word])).count_ones());
-        }
-        counts.copy_from_slice(
-            &[sites - mismatches, mismatches - transversions, transversions].map(|count| count as f64),
-        );
-
+    pub fn count(&self, other: &Self, background: &[f64], counts: &mut [f64], chance: &mut [f64]) -> (u64, u64) {
+        let [sites, transversions, transitions, pyrimidine_transitions] = match self.is_complete && other.is_complete {
+            true => self.compare::<false>(other),
+            false => self.compare::<true>(other),
+        };
+        let mismatches = transitions + transversions;
+        let found = [sites - mismatches, transitions - pyrimidine_transitions, pyrimidine_transitions, transversions];
         let (own, others) = (self.totals_beside(other, sites), other.totals_beside(self, sites));
-        let mut shares = [0, 1, 2, 3].map(|base| 0.5 * (own[base] + others[base]) as f64);
-        estimate_composition(&mut shares, &[0.25; 4]);
+        let mut shares = [0.0; 4];
+        for base in 0..4 {
+            shares[base] = 0.5 * (own[base] + others[base]) as f64;
+        }
+        estimate_composition(&mut shares, background);
         let [a, g, c, t] = shares;
-        chance.copy_from_slice(&[a * a + g * g + c * c + t * t, 2.0 * (a * g + c * t), 2.0 * (a + g) * (c + t)]);
+        let expected = [a * a + g * g + c * c + t * t, 2.0 * a * g, 2.0 * c * t, 2.0 * (a + g) * (c + t)];
+        for class in 0..BASE_CLASSES {
+            (counts[class], chance[class]) = (found[class] as f64, expected[class]);
+        }
         (sites, mismatches)
+    }
+
+    /// The numbers of shared sites, of transversions, of transitions, and of those between pyrimidines.
+    #[inline(always)]
+    fn compare<const GAPPED: bool>(&self, other: &Self) -> [u64; 4] {
+        let length = self.high.len();
+        let (known, high, low) = (&self.known[..length], &self.high, &self.low[..length]);
+        let (other_known, other_high, other_low) =
+            (&other.known[..length], &other.high[..length], &other.low[..length]);
+        let mut sums = [if GAPPED { 0 } else { self.totals.iter().sum() }, 0, 0, 0];
+        for word in 0..length {
+            let shared = if GAPPED { known[word] & other_known[word] } else { u64::MAX };
+            let across = high[word] ^ other_high[word];
+            let transitions = shared & !across & (low[word] ^ other_low[word]);
+            sums[0] += if GAPPED { ones(shared) } else { 0 };
+            sums[1] += ones(shared & across);
+            sums[2] += ones(transitions);
+            sums[3] += ones(transitions & high[word]);
+        }
+        sums
     }
 
     /// How many of each base it has at the `sites` that it shares with `other`.
     #[inline(always)]
     fn totals_beside(&self, other: &Self, sites: u64) -> [u64; 4] {
-        if self.totals.iter().sum::<u64>() == sites {
-            self.totals
-        } else {
-            totals_where(&self.planes, &other.planes[0])
+        if self.totals.iter().sum::<u64>() == sites { self.totals } else { self.totals_where(&other.known) }
+    }
+
+    #[inline(always)]
+    fn totals_where(&self, mask: &[u64]) -> [u64; 4] {
+        let (mut all, mut highs, mut lows, mut both) = (0, 0, 0, 0);
+        let planes = self.known.iter().zip(&self.high).zip(&self.low);
+        for (((known, high), low), mask) in planes.zip(mask) {
+            all += ones(known & mask);
+            highs += ones(high & mask);
+            lows += ones(low & mask);
+            both += ones(high & low & mask);
         }
+        [all + both - highs - lows, lows - both, highs - both, both]
     }
 }
 
 #[inline(always)]
-fn totals_where([known, high, low]: &[Vec<u64>; 3], mask: &[u64]) -> [u64; 4] {
-    let (mut all, mut highs, mut lows, mut both) = (0, 0, 0, 0);
-    for (((known, high), low), mask) in known.iter().zip(high).zip(low).zip(mask) {
-        all += u64::from((known & mask).count_ones());
-        highs += u64::from((high & mask).count_ones());
-        lows += u64::from((low & mask).count_ones());
-        both += u64::from((high & low & mask).count_ones());
+fn ones(word: u64) -> u64 {
+    u64::from(word.count_ones())
+}
+
+/// One bit of each byte. Sites are in an order of their own, the same in every sequence, that vectors reach directly.
+#[inline(always)]
+fn pack(flags: &[u8; SITES], bit: u32) -> Bits {
+    const LOWEST_BITS: u64 = 0x0101_0101_0101_0101;
+    let mut bits = Bits::default();
+    for (shift, run) in flags.as_chunks::<{ 8 * WORDS }>().0.iter().enumerate() {
+        for (word, bytes) in bits.iter_mut().zip(run.as_chunks::<8>().0) {
+            *word |= (u64::from_le_bytes(*bytes) >> bit & LOWEST_BITS) << shift;
+        }
     }
-    [all + both - highs - lows, lows - both, highs - both, both]
+    bits
 }

@@ -1,11 +1,13 @@
 //! How often each kind of residue pair occurs in the columns that two sequences share.
 
 use bunhill_stats::substitution::{Alphabet, estimate_composition};
+use bunhill_stats::vectorized;
 use rayon::prelude::*;
 
 use crate::bases::Bases;
+use crate::process::AMINO_ACID_CLASSES;
 
-/// Aligned sequences of codes, packed for counting.
+/// Aligned sequences, packed for counting.
 pub enum Alignment {
     /// Bases, 64 to a word.
     Dna(Vec<Bases>),
@@ -30,28 +32,6 @@ impl AminoAcids {
 
 const PROTEIN_CODES: usize = 21;
 
-/// The residue pairs that stand for each class, those of like residues first. Under a reversible model
-/// the order within a pair does not matter, and for DNA only the kind of change does.
-pub fn classes(alphabet: Alphabet) -> Vec<(usize, usize)> {
-    match alphabet {
-        Alphabet::Dna => vec![(0, 0), (0, 1), (0, 2)],
-        Alphabet::Protein => PROTEIN_CLASSES.to_vec(),
-    }
-}
-
-const PROTEIN_CLASSES: [(usize, usize); 210] = {
-    let (mut classes, mut class, mut apart) = ([(0, 0); 210], 0, 0);
-    while apart < 20 {
-        let mut a = 0;
-        while a + apart < 20 {
-            classes[class] = (a, a + apart);
-            (class, a) = (class + 1, a + 1);
-        }
-        apart += 1;
-    }
-    classes
-};
-
 /// The class of each two codes, 32 to a row. Pairs with an unknown residue fall in classes past the real ones.
 const PROTEIN_CLASS_OF: [u8; 1024] = {
     let (mut table, mut class) = ([0; 1024], 0);
@@ -61,7 +41,7 @@ const PROTEIN_CLASS_OF: [u8; 1024] = {
     }
     class = 0;
     while class < 210 {
-        let (a, b) = PROTEIN_CLASSES[class];
+        let (a, b) = AMINO_ACID_CLASSES[class];
         (table[32 * a + b], table[32 * b + a]) = (class as u8, class as u8);
         class += 1;
     }
@@ -69,15 +49,18 @@ const PROTEIN_CLASS_OF: [u8; 1024] = {
 };
 
 impl Alignment {
-    /// Packs sequences of equal length.
-    pub fn new(alphabet: Alphabet, sequences: Vec<Vec<u8>>) -> Self {
+    /// Packs sequences of upper-case letters, all of one length.
+    pub fn new(alphabet: Alphabet, sequences: &[&[u8]]) -> Self {
+        let sequences = sequences.par_iter();
         match alphabet {
-            Alphabet::Dna => Self::Dna(sequences.par_iter().map(|codes| Bases::new(codes)).collect()),
-            Alphabet::Protein => Self::Protein(sequences.into_iter().map(AminoAcids::new).collect()),
+            Alphabet::Dna => Self::Dna(sequences.map(|letters| vectorized!(Bases::new(letters))).collect()),
+            Alphabet::Protein => {
+                Self::Protein(sequences.map(|letters| AminoAcids::new(alphabet.encode(letters))).collect())
+            }
         }
     }
 
-    /// Writes the count of each of [`classes`], and its share by `chance` under the composition of the shared
+    /// Writes the count of each class, and its share by `chance` under the composition of the shared
     /// columns, which is pulled towards `background`. Returns the numbers of sites and of mismatches.
     #[inline(always)]
     pub fn count(
@@ -89,12 +72,34 @@ impl Alignment {
         chance: &mut [f64],
     ) -> (u64, u64) {
         match self {
-            Self::Dna(bases) => bases[query].count(&bases[target], counts, chance),
+            Self::Dna(bases) => bases[query].count(&bases[target], background, counts, chance),
             Self::Protein(proteins) => {
                 count_amino_acids(&proteins[query], &proteins[target], background, counts, chance)
             }
         }
     }
+}
+
+#[cfg(target_arch = "x86_64")]
+pulp::simd_type! {
+    /// With these features one instruction counts the bits of eight words.
+    struct Popcount {
+        avx512f: "avx512f",
+        avx512bw: "avx512bw",
+        avx512dq: "avx512dq",
+        avx512vl: "avx512vl",
+        avx512vpopcntdq: "avx512vpopcntdq",
+    }
+}
+
+/// As [`vectorized!`], for work that counts bits.
+#[inline(always)]
+pub fn counting<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if let (pulp::Arch::V4(_), Some(popcount)) = (bunhill_stats::simd::arch(), Popcount::try_new()) {
+        return popcount.vectorize(kernel);
+    }
+    bunhill_stats::simd::dispatch(kernel)
 }
 
 #[inline(always)]
@@ -135,17 +140,24 @@ mod tests {
     use super::*;
 
     fn count(alphabet: Alphabet, query: &str, target: &str) -> (Vec<f64>, (u64, u64)) {
-        let mut counts = vec![0.0; classes(alphabet).len()];
-        let sequences = [query, target].map(|text| alphabet.encode(text.repeat(20).as_bytes()));
+        let mut counts = vec![0.0; if alphabet == Alphabet::Dna { 4 } else { 210 }];
+        let sequences = [query, target].map(|text| text.repeat(100));
         let mut chance = counts.clone();
-        let totals = Alignment::new(alphabet, sequences.to_vec()).count(0, 1, &[0.05; 20], &mut counts, &mut chance);
+        let totals = Alignment::new(alphabet, &sequences.each_ref().map(String::as_bytes)).count(
+            0,
+            1,
+            &[0.05; 20],
+            &mut counts,
+            &mut chance,
+        );
         (counts, totals)
     }
 
     #[test]
     fn gaps_and_ambiguity_codes_are_skipped() {
-        assert_eq!(count(Alphabet::Dna, "AACTTG-NA", "AGTAUCAAR"), (vec![40.0, 40.0, 40.0], (120, 80)));
+        assert_eq!(count(Alphabet::Dna, "AACTTG-NA", "AGTAUCAAR"), (vec![200.0, 100.0, 100.0, 200.0], (600, 400)));
+        assert_eq!(count(Alphabet::Dna, "AGGTTG", "AAAAUC"), (vec![200.0, 200.0, 0.0, 200.0], (600, 400)));
         let (counts, totals) = count(Alphabet::Protein, "ARAX-WB", "RAAA-WD");
-        assert_eq!((counts[0], counts[17], counts[20], totals), (20.0, 20.0, 40.0, (80, 40)));
+        assert_eq!((counts[0], counts[17], counts[20], totals), (100.0, 100.0, 200.0, (400, 200)));
     }
 }

@@ -12,7 +12,8 @@ pub const POINTS: usize = 48;
 /// A value at each point.
 pub type Values = [f64; POINTS];
 
-const NEGLIGIBLE: f64 = 12.0;
+/// A density is negligible where its logarithm is this far below its peak.
+pub const NEGLIGIBLE: f64 = 12.0;
 const MOST_ROUNDS: usize = 12;
 
 /// An unnormalised log density, evaluated at many points at once so that it can be vectorised.

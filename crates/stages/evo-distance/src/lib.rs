@@ -4,25 +4,37 @@ mod bases;
 mod counts;
 mod declaration;
 mod distance;
+mod expansion;
+mod gamma;
 mod grid;
-mod memo;
+mod kappa;
+mod model;
+mod outputs;
+mod pairs;
+mod posterior;
+mod process;
+mod series;
 mod table;
 
 use std::path::PathBuf;
 
-use bunhill_formats::sequences::fasta::Record;
-use bunhill_formats::sequences::phylip;
-use bunhill_stage::sequences::{SequenceFlags, all_pairs};
-use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
-use bunhill_stats::substitution::{Alphabet, ProteinRates, RateModel};
-use bunhill_tables::{Kind, Metadata, TableWriter, commit};
+use bunhill_contracts::records::evo_distance::{Distances, Model, Substitution};
+use bunhill_formats::sequences::Record;
+use bunhill_stage::sequences::{SequenceFlags, kappa_parser, molecule};
+use bunhill_stage::{Context, Output, Result, Stage, refusal, refuse, values};
+use bunhill_stats::substitution::{Alphabet, ProteinRates};
+use bunhill_tables::{Kind, Metadata, commit};
 use counts::Alignment;
-use distance::{Distance, Estimator, Prior};
-use rayon::prelude::*;
-use serde_json::json;
+use distance::{Estimator, Status};
+use model::{Evolution, LEAST_FOR_GAMMA};
+use outputs::{Outputs, Paths};
+use pairs::Band;
+use process::{Prior, Process};
 
 const MOST_SEQUENCES: usize = 50_000;
-const PAIRS_AT_ONCE: usize = 1 << 14;
+/// Neighbour joining takes time in the cube of the number of sequences.
+const MOST_IN_TREE: usize = 10_000;
+const MOST_GAMMA_SHAPE: f64 = 1000.0;
 
 /// Estimate the evolutionary distance of every pair in an alignment
 ///
@@ -31,7 +43,7 @@ const PAIRS_AT_ONCE: usize = 1 << 14;
 /// Columns where either has a gap or an ambiguity code are skipped.
 #[derive(clap::Args)]
 pub struct Args {
-    /// Aligned DNA or proteins, as FASTA
+    /// Aligned DNA or proteins, as FASTA, Stockholm, Clustal, PHYLIP, NEXUS or PIR
     #[arg(short, long, value_name = "ALIGNED")]
     input: PathBuf,
     /// The distances, as Parquet
@@ -40,9 +52,19 @@ pub struct Args {
     /// Also write the modes, in substitutions per site, as a PHYLIP matrix
     #[arg(long, value_name = "FILE")]
     phylip: Option<Output>,
+    /// Also write their neighbour-joining tree, in Newick's format
+    #[arg(long, value_name = "FILE")]
+    tree: Option<Output>,
     /// For proteins, the model of replacement
     #[arg(long, value_enum, ignore_case = true, default_value = "dayhoff")]
     matrix: Matrix,
+    /// For DNA, take the bases as equally common, and a transition as this many times as fast as each transversion
+    /// [default: estimate the frequencies and the rates]
+    #[arg(long, value_name = "RATIO", value_parser = kappa_parser())]
+    kappa: Option<f64>,
+    /// Let rates vary among sites, as a gamma distribution of this shape; auto estimates it [default: one rate]
+    #[arg(long, value_name = "SHAPE|auto", value_parser = parse_gamma)]
+    gamma: Option<Gamma>,
     /// The upper end of the prior, which is uniform from zero
     #[arg(long, value_name = "PAM", default_value_t = 500.0, value_parser = values::between(1.0, 1000.0))]
     max_pam: f64,
@@ -64,109 +86,154 @@ enum Matrix {
     Lg,
 }
 
+impl Matrix {
+    fn rates(self) -> ProteinRates {
+        match self {
+            Self::Dayhoff => ProteinRates::Dayhoff,
+            Self::Jtt => ProteinRates::Jtt,
+            Self::Wag => ProteinRates::Wag,
+            Self::Lg => ProteinRates::Lg,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Gamma {
+    Auto,
+    Shape(f64),
+}
+
+fn parse_gamma(text: &str) -> std::result::Result<Gamma, String> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(Gamma::Auto);
+    }
+    values::between(gamma::SHAPES[0], MOST_GAMMA_SHAPE)(text).map(Gamma::Shape).map_err(|error| error + ", or auto")
+}
+
 impl Stage for Args {
     const NAME: &'static str = "evo-distance";
-    const EXAMPLE: &'static str = "bunhill evo-distance -i aligned.fasta -o distances.parquet --phylip distances.phy";
+    const EXAMPLE: &'static str =
+        "bunhill evo-distance -i aligned.fasta --gamma auto -o distances.parquet --tree tree.nwk";
 
     fn run(self, context: &Context) -> Result<()> {
-        let (alphabet, records) = self.sequences.read(&self.input, context)?;
+        let (alphabet, records) = self.sequences.read(&self.input)?;
+        match alphabet {
+            Alphabet::Dna => context.reject(&["matrix"], "on DNA")?,
+            Alphabet::Protein => context.reject(&["kappa"], "on proteins")?,
+        }
         self.check_alignment(&records)?;
         let ids: Vec<&str> = records.iter().map(|record| record.id.as_str()).collect();
-        let names = self.phylip.as_ref().map(|_| phylip::Names::new(&self.input, ids.iter().copied())).transpose()?;
-        let prior = Prior { limit: self.max_pam, rate: self.prior_mean.map_or(0.0, f64::recip) };
-        let estimator = Estimator::new(alphabet, &self.rates(alphabet, context)?, prior, self.level);
-        let alignment = Alignment::new(alphabet, records.par_iter().map(|r| alphabet.encode(&r.residues)).collect());
+        let paths = Paths {
+            input: &self.input,
+            table: &self.output,
+            phylip: self.phylip.as_deref(),
+            tree: self.tree.as_deref(),
+        };
+        let mut outputs = Outputs::create(paths, &ids)?;
 
-        let (mut writer, mut remaining) = (TableWriter::create(&self.output)?, all_pairs(ids.len()).peekable());
-        let (total, mut done, mut saturated, mut disjoint) = (ids.len() * (ids.len() - 1) / 2, 0, 0, 0);
-        let (mut modes, mut biased) = (Vec::new(), 0);
-        while remaining.peek().is_some() {
-            let pairs: Vec<(usize, usize)> = remaining.by_ref().take(PAIRS_AT_ONCE).collect();
-            let shares = pairs.par_chunks(512).map(|pairs| estimator.distances(&alignment, pairs));
-            let distances: Vec<Distance> = shares.collect::<Vec<_>>().concat();
-            saturated += distances.iter().filter(|distance| distance.is_saturated()).count();
-            biased += distances.iter().filter(|distance| distance.is_by_composition()).count();
-            disjoint += distances.iter().filter(|distance| distance.sites == 0).count();
-            for (distance, &(query, target)) in distances.iter().zip(&pairs).filter(|_| names.is_some()) {
-                let Some(posterior) = distance.posterior else {
-                    refuse!(
-                        at = self.input,
-                        format!(
-                            "'{}' and '{}' share no site, and a PHYLIP matrix needs every distance",
-                            ids[query], ids[target]
-                        ),
-                        "remove one of them, or leave out --phylip"
-                    )
-                };
-                modes.push(posterior.mode / 100.0);
-            }
-            writer.write(&table::frame(&ids, &pairs, &distances))?;
-            done += pairs.len();
-            tracing::trace!(done, total, "pairs");
+        let letters: Vec<&[u8]> = records.iter().map(|record| record.residues.as_slice()).collect();
+        let alignment = Alignment::new(alphabet, &letters);
+        let (estimator, model) = self.fit_model(alphabet, &records, &alignment, context.seed);
+        let total = ids.len() * (ids.len() - 1) / 2;
+        let mut ready = (Vec::new(), Vec::new());
+        for band in Band::all(ids.len()) {
+            let write_earlier = || if ready.0.is_empty() { Ok(()) } else { outputs.write(&ready.0, &ready.1) };
+            let (written, next) = rayon::join(write_earlier, || (band.pairs(), band.distances(&estimator, &alignment)));
+            ready = written.map(|()| next)?;
+            tracing::trace!(done = outputs.pairs(), total, "pairs");
         }
+        outputs.write(&ready.0, &ready.1)?;
 
-        let sites = records[0].residues.len();
-        tracing::info!("{total} pairs of {} {alphabet} sequences, aligned over {sites} columns", ids.len());
-        if saturated > 0 {
-            tracing::warn!(
-                "{saturated} pairs are 'saturated': their posterior runs into the prior's end at {} PAM",
-                self.max_pam
-            );
-        }
-        if biased > 0 {
-            tracing::warn!("{biased} pairs are alike only 'by_composition': they may be unrelated");
-        }
-        if disjoint > 0 {
-            tracing::warn!("{disjoint} pairs share no site, and have no distance");
-        }
-        let fitted = json!({
-            "alphabet": alphabet, "sequences": ids.len(), "columns": sites, "saturated": saturated,
-            "prior": if self.prior_mean.is_some() { "exponential" } else { "uniform" },
-        });
-        let metadata = Metadata::new(Kind::Distances).then(Kind::Distances, context.step(fitted));
-        let matrix = self.phylip.zip(names).map(|(path, names)| phylip::write(&path, &names, &modes)).transpose()?;
-        Ok(commit([writer.finish(&metadata)?].into_iter().chain(matrix))?)
+        let columns = letters[0].len();
+        tracing::info!("{total} pairs of {} {alphabet} sequences, aligned over {columns} columns", ids.len());
+        self.warn_of_statuses(&outputs);
+        let saturated = outputs.count(Status::Saturated);
+        let record =
+            Distances { alphabet: molecule(alphabet), sequences: ids.len(), columns, saturated, model: Some(model) };
+        let metadata = Metadata::new(Kind::Distances).then(Kind::Distances, context.step(record));
+        Ok(commit(outputs.finish(&metadata)?)?)
     }
 }
 
 impl Args {
     fn check_alignment(&self, records: &[Record]) -> Result<()> {
-        let (file, first) = (self.input.display(), &records[0]);
-        if records.len() < 2 {
-            refuse!(format!("{file}: it has only the sequence '{}', and a distance needs two", first.id));
+        let (count, first) = (records.len(), &records[0].id);
+        if count < 2 {
+            refuse!(at = self.input, "it has only the sequence '{first}', and a distance needs two", "add another");
         }
-        if records.len() > MOST_SEQUENCES {
+        if count > MOST_SEQUENCES {
+            refuse!(at = self.input, "it has {count} sequences, and the limit is {MOST_SEQUENCES}", "split it");
+        }
+        if count > MOST_IN_TREE && self.tree.is_some() {
             refuse!(
-                format!("{file}: it has {} sequences, and the limit is {MOST_SEQUENCES}", records.len()),
-                "split it"
+                at = self.input,
+                "it has {count} sequences, and a tree's limit is {MOST_IN_TREE}",
+                "leave out --tree"
             );
         }
-        match records.iter().find(|record| record.residues.len() != first.residues.len()) {
-            None => Ok(()),
-            Some(other) => refuse!(
-                format!(
-                    "{file}: '{}' has length {} but '{}' has length {}, so they are not aligned",
-                    other.id,
-                    other.residues.len(),
-                    first.id,
-                    first.residues.len()
-                ),
-                "align them first, with MAFFT or MUSCLE for example"
-            ),
+        if count < LEAST_FOR_GAMMA && self.gamma == Some(Gamma::Auto) {
+            refuse!(
+                at = self.input,
+                "it has {count} sequences, and --gamma auto needs {LEAST_FOR_GAMMA}",
+                "add more, or give a shape, such as --gamma 0.5"
+            );
         }
+        let usual = Record::of_usual_length(records).unwrap_or(&records[0]);
+        let Some(odd) = records.iter().find(|record| record.residues.len() != usual.residues.len()) else {
+            return Ok(());
+        };
+        let [(id, length), (other, other_length)] = [odd, usual].map(|record| (&record.id, record.residues.len()));
+        let refusal = refusal!(
+            "'{id}' has length {length} but '{other}' has length {other_length}, so they are not aligned",
+            "align them first, with MAFFT or MUSCLE for example, or if the file was cut short, copy it again"
+        );
+        Err(refusal.at_line(&self.input, odd.line).into())
     }
 
-    fn rates(&self, alphabet: Alphabet, context: &Context) -> Result<RateModel> {
-        if alphabet == Alphabet::Dna {
-            context.reject(&["matrix"], "on DNA")?;
-            return Ok(self.sequences.dna_rates());
+    fn fit_model(
+        &self,
+        alphabet: Alphabet,
+        records: &[Record],
+        alignment: &Alignment,
+        seed: u64,
+    ) -> (Estimator, Model) {
+        let Self { kappa, max_pam, prior_mean, level, .. } = *self;
+        let prior = Prior { limit: max_pam, rate: prior_mean.map_or(0.0, f64::recip) };
+        let evolution = Evolution { alphabet, records, alignment, matrix: self.matrix.rates(), kappa, prior, seed };
+        let gamma_shape = self.gamma.and_then(|gamma| match gamma {
+            Gamma::Shape(shape) => Some(shape),
+            Gamma::Auto => evolution.gamma_shape(),
+        });
+        let (rates, substitution) = evolution.substitution(gamma_shape);
+        let gamma_estimated = self.gamma == Some(Gamma::Auto);
+        let model = Model { substitution, gamma_shape, gamma_estimated, max_pam, prior_mean, level };
+        log_estimates(&model);
+        (Estimator::new(&Process::new(&rates, gamma_shape), prior, level), model)
+    }
+
+    fn warn_of_statuses(&self, outputs: &Outputs) {
+        let saturated = format!("are 'saturated': their posterior runs into the prior's end at {} PAM", self.max_pam);
+        for (status, meaning) in [
+            (Status::Saturated, saturated.as_str()),
+            (Status::ByComposition, "are alike only 'by_composition': they may be unrelated"),
+            (Status::NoSharedSites, "share no site, and have no distance"),
+        ] {
+            if let count @ 1.. = outputs.count(status) {
+                tracing::warn!("{count} pairs {meaning}");
+            }
         }
-        let rates = match self.matrix {
-            Matrix::Dayhoff => ProteinRates::Dayhoff,
-            Matrix::Jtt => ProteinRates::Jtt,
-            Matrix::Wag => ProteinRates::Wag,
-            Matrix::Lg => ProteinRates::Lg,
-        };
-        Ok(rates.model())
+    }
+}
+
+fn log_estimates(model: &Model) {
+    match model.gamma_shape {
+        _ if !model.gamma_estimated => {}
+        Some(shape) => tracing::info!("rates vary among sites, with a gamma shape of {shape:.3}"),
+        None => tracing::info!("rates do not measurably vary among sites, and are taken as equal"),
+    }
+    if let Substitution::TamuraNei { kappa_purines, kappa_pyrimidines, .. } = model.substitution {
+        tracing::info!(
+            "transitions are {kappa_purines:.2} (A and G) and {kappa_pyrimidines:.2} (C and T) times as fast as transversions"
+        );
     }
 }

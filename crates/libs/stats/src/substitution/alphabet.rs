@@ -1,8 +1,7 @@
 //! The letters of DNA and of proteins.
 
 /// The kind of a sequence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alphabet {
     /// Nucleotides, with U read as T.
     Dna,

@@ -17,9 +17,19 @@ pub enum ProteinRates {
 }
 
 impl ProteinRates {
+    /// Its usual name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dayhoff => "Dayhoff",
+            Self::Jtt => "JTT",
+            Self::Wag => "WAG",
+            Self::Lg => "LG",
+        }
+    }
+
     /// The model itself.
     pub fn model(self) -> RateModel {
-        let (frequencies, exchangeabilities) = table(&format!("{self:?}"));
+        let (frequencies, exchangeabilities) = table(self.name());
         RateModel::new(&frequencies, |a, b| exchangeabilities[(a, b)])
     }
 }

@@ -3,7 +3,7 @@
 //! Residue a becomes b at the rate Q_ab = s_ab p_b, with s symmetric and p the background. Q is scaled so
 //! that one PAM is 0.01 substitutions per site, and the transition matrix at N PAM is exp(N Q).
 
-use super::Odds;
+use super::{Odds, Spectrum};
 use crate::linalg::{Mat, product};
 use crate::random::{Stream, uniform};
 
@@ -28,7 +28,17 @@ impl RateModel {
 
     /// Equally common nucleotides, with a transition `kappa` times as fast as each transversion (Kimura 1980).
     pub fn dna(kappa: f64) -> Self {
-        Self::new(&[1.0; 4], |a, b| if a / 2 == b / 2 { kappa } else { 1.0 })
+        Self::tamura_nei(&[1.0; 4], kappa, kappa)
+    }
+
+    /// Nucleotides of these frequencies, with a kappa for each kind of transition (Tamura and Nei 1993).
+    pub fn tamura_nei(frequencies: &[f64; 4], purines: f64, pyrimidines: f64) -> Self {
+        Self::new(frequencies, |a, b| if a / 2 == b / 2 { [purines, pyrimidines][a / 2] } else { 1.0 })
+    }
+
+    /// Its eigenvalues and eigenvectors.
+    pub fn spectrum(&self) -> Spectrum {
+        Spectrum::new(&self.background, &self.rates)
     }
 
     /// The stationary frequencies.

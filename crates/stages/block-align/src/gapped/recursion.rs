@@ -1,6 +1,6 @@
 //! The gapped model's inner loop.
 
-use super::{GapPrior, Gapped};
+use super::parameters::GapPrior;
 use crate::lanes::Lanes;
 use crate::lattice::{Cells, Lattice, Shape, State};
 use crate::profile::Profile;
@@ -24,7 +24,7 @@ pub struct Recursion {
 impl Lattice for Recursion {
     fn shape(&self) -> Shape {
         let (rows, columns) = self.profile.lengths();
-        Gapped::shape(rows, columns)
+        Shape { rows, columns, layers: 1 }
     }
 
     #[inline(always)]
