@@ -67,7 +67,7 @@ fn counts_are_recorded_as_counts_and_other_tables_of_the_same_shape_are_not() {
         |name| imports(&sandbox, name, "feature|gene_name|X1O|X2O", &["ENSG1", "ENSG2"], &[1033.0, 0.0, 740.999, 2.0]);
     sandbox.write("salmon.merged.gene_tpm.tsv", sandbox.read("salmon.merged.gene_counts.tsv"));
     assert_eq!(salmon("salmon.merged.gene_counts.tsv"), Some(Scale::Counts));
-    assert_eq!(salmon("salmon.merged.gene_tpm.tsv"), None);
+    assert_eq!(salmon("salmon.merged.gene_tpm.tsv"), Some(Scale::Tpm));
     assert_eq!(salmon("salmon.merged.gene_tpm.tsv --scale intensity"), Some(Scale::Intensity));
 }
 

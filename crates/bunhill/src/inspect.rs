@@ -72,7 +72,7 @@ impl Args {
             rows: matrix.rows(),
             columns: [&owned(matrix.features().names()), matrix.samples()].concat(),
             samples: Some(matrix.samples().to_vec()),
-            apparent_scale: matrix.metadata.scale.is_none().then(|| scale::of(&matrix)).transpose()?,
+            apparent_scale: matrix.metadata.scale.is_none().then(|| scale::guess(&matrix)).transpose()?.flatten(),
             metadata: matrix.metadata,
         })
     }

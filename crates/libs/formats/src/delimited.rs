@@ -6,6 +6,8 @@
 mod body;
 #[cfg(target_arch = "x86_64")]
 mod decimals;
+mod descriptions;
+mod fields;
 mod header;
 mod parser;
 mod separator;
@@ -15,8 +17,9 @@ use std::fmt::Display;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub(crate) use body::Plan;
+pub(crate) use body::{Exclusion, Plan};
 use bunhill_tables::{Error, Result, limits};
+pub(crate) use fields::Fields;
 use split::{Cells, Record};
 
 use crate::text;
@@ -77,12 +80,13 @@ impl Origin {
     pub(crate) fn error_at(&self, line: usize, message: impl Display) -> Error {
         match &self.worksheet {
             Some(name) => self.error(format!("worksheet '{name}', row {line}: {message}")),
-            None => self.error(format!("line {line}: {message}")),
+            None => Error::input_at(&self.path, line, message),
         }
     }
 
     fn not_utf8(&self, line: usize) -> Error {
-        self.error_at(line, "the text is not UTF-8").remedy("save the file as UTF-8 (in Excel, as 'CSV UTF-8')")
+        self.error_at(line, "the text is UTF-8 above this line, and not here")
+            .remedy("save the file as UTF-8 (in Excel, as 'CSV UTF-8')")
     }
 }
 
@@ -105,18 +109,18 @@ impl Delimited {
             Self::new(Origin { path: path.to_owned(), separator: b'\t', worksheet: None }, text::open(path)?);
         file.fill(0)?;
         if file.buffer.iter().take(1024).any(|&byte| byte == 0) {
-            return Err(file.origin.error("this is not a kind of file that Bunhill reads").remedy(
-                "give it UTF-8 text (gzipped or not), \
-                 or name a Parquet or .xlsx file",
-            ));
+            return Err(file
+                .origin
+                .error("this is not a kind of file that Bunhill reads")
+                .remedy("give text (gzipped or not), Parquet or an Excel workbook"));
         }
         file.origin.separator = separator::find(&mut file)?;
         Ok(file)
     }
 
-    /// A worksheet's cells, as tab-separated text.
-    pub(crate) fn of_worksheet(path: &Path, name: &str, cells: String) -> Self {
-        let origin = Origin { path: path.to_owned(), separator: b'\t', worksheet: Some(name.to_owned()) };
+    /// The cells of a worksheet or a Parquet file, as tab-separated text.
+    pub(crate) fn of_cells(path: &Path, worksheet: Option<&str>, cells: String) -> Self {
+        let origin = Origin { path: path.to_owned(), separator: b'\t', worksheet: worksheet.map(String::from) };
         Self { buffer: cells.into_bytes(), ended: true, ..Self::new(origin, std::io::empty()) }
     }
 
@@ -168,8 +172,12 @@ impl Delimited {
 
     /// The next row's first cell, which is not consumed.
     pub(crate) fn first_cell(&mut self) -> Result<String> {
-        let Some(record) = self.record_at(0)? else { return Ok(String::new()) };
-        Ok(self.row_at(0, &record, self.line)?.cell(0).to_owned())
+        Ok(self.peek_row()?.map_or_else(String::new, |row| row.cell(0).to_owned()))
+    }
+
+    /// The next row, which is not consumed.
+    fn peek_row(&mut self) -> Result<Option<Row>> {
+        self.record_at(0)?.map(|record| self.row_at(0, &record, self.line)).transpose()
     }
 
     /// Consumes one row.
@@ -197,6 +205,14 @@ impl Delimited {
             rows.push(row);
         }
         Ok(rows)
+    }
+
+    /// The first row that holds data, which is not consumed.
+    pub(crate) fn peek_first_data(&mut self) -> Result<Option<Row>> {
+        match self.peek_row()? {
+            Some(row) if !row.is_data() => Ok(self.peek_data()?.into_iter().next()),
+            row => Ok(row),
+        }
     }
 
     /// The next rows that hold data, which are not consumed.

@@ -1,8 +1,8 @@
 //! The files that users bring and take away, read into and written from the types of `bunhill-tables`.
 
+mod companions;
 mod delimited;
 mod export;
-pub mod features;
 pub mod genetics;
 pub mod import;
 pub mod sequences;
@@ -11,5 +11,6 @@ pub mod text;
 mod workbook;
 pub mod yaml;
 
+pub use companions::companions;
 pub use export::Exporter;
-pub use import::{ReadOptions, open_matrix, open_table};
+pub use import::{ReadOptions, features, files_of_sheet, open_matrix, open_table};

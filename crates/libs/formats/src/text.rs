@@ -1,5 +1,8 @@
 //! Text files.
 
+mod encoding;
+mod signatures;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Take};
 use std::path::Path;
@@ -8,18 +11,26 @@ pub(crate) use bunhill_tables::text::{
     Decimal, Notation, excerpt, is_formula, is_missing, number, resembles_number, simplified,
 };
 use bunhill_tables::{Error, Result, limits};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding::Decoded;
 use flate2::bufread::MultiGzDecoder;
 
-/// Opens a text file, gzipped or not. A byte-order mark is removed, and decides the encoding.
+/// Opens a text file, gzipped or not, as UTF-8. A file of another kind is refused by its name.
 pub fn open(path: &Path) -> Result<impl BufRead + Send + use<>> {
     let unreadable = |error| Error::input(path, format!("cannot be read: {error}"));
     let mut file = BufReader::new(File::open(path).map_err(unreadable)?.take(u64::MAX));
     let gzipped = file.fill_buf().map_err(unreadable)?.starts_with(&[0x1f, 0x8b]);
-    let bytes: Box<dyn Read + Send> =
+    let mut bytes: Box<dyn Read + Send> =
         if gzipped { Box::new(Gunzip { decoder: MultiGzDecoder::new(file), unpacked: 0 }) } else { Box::new(file) };
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    Ok(BufReader::with_capacity(1 << 16, text))
+    let mut start = Vec::new();
+    bytes.by_ref().take(signatures::START_BYTES).read_to_end(&mut start).map_err(unreadable)?;
+    signatures::require_text(path, &start)?;
+    Ok(BufReader::with_capacity(1 << 16, Decoded::new(io::Cursor::new(start).chain(bytes))))
+}
+
+/// The values of those spellings of missing that are numbers, so that `-999` also matches `-999.0`.
+pub(crate) fn missing_codes(words: &[String], notation: Notation) -> Vec<f64> {
+    let value = |word: &String| number(word).or_else(|| notation.parse(word));
+    words.iter().filter_map(value).filter(|value| !value.is_nan()).collect()
 }
 
 /// Unpacks gzip within [`limits::unpacked`]. `Take` counts the compressed bytes, as a pipe has no length.

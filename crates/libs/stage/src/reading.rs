@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bunhill_contracts::Units;
 use bunhill_formats::ReadOptions;
 use bunhill_formats::import::{self, Decimal, Source, Strandedness};
 use bunhill_tables::{Matrix, Scale, Step};
@@ -47,7 +48,7 @@ pub struct ReadFlags {
     /// Use no effective lengths, as for 3' tag counts
     #[arg(long, conflicts_with = "lengths")]
     pub no_lengths: bool,
-    /// The layer of an .h5ad file [default: the one that holds counts]
+    /// The layer of an .h5ad file, or raw; or the type of 10x features [default: X]
     #[arg(long, value_name = "NAME")]
     pub layer: Option<String>,
     /// The samples are in rows, and the features in columns [default: as the sheet's ids show]
@@ -146,9 +147,14 @@ impl ReadFlags {
         self.open_for(path, None)
     }
 
-    /// [`open`](Self::open), and turns the table if the ids of this sheet name its rows.
+    /// [`open`](Self::open), for a stage that compares the samples of a sheet. The table is turned if the sheet's ids
+    /// name its rows, and single cells are refused.
     pub fn open_for(&self, path: &Path, sheet: Option<&Path>) -> Result<Matrix> {
-        Ok(self.source_for(&[path.to_owned()], sheet)?.into_matrix()?)
+        let source = self.source_for(&[path.to_owned()], sheet)?;
+        if source.metadata.units.cells && sheet.is_some() {
+            return Err(Units::cells_are_not_samples(path).into());
+        }
+        Ok(source.into_matrix()?)
     }
 
     /// [`open`](Self::open) for one file or a file per sample, without yet reading the values.

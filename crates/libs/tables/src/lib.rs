@@ -22,7 +22,7 @@ pub use bunhill_contracts::{FORMAT_VERSION, Kind, Metadata, Scale, Step};
 pub use contain::{contain, is_contained};
 pub use error::{Error, Result, nearest, suggestion};
 pub use frame::{Frame, number_array};
-pub use matrix::{Block, BlockStore, Matrix, MatrixWriter};
+pub use matrix::{Block, BlockStore, ColumnStore, Matrix, MatrixWriter, is_layer_column};
 pub use model::Model;
 pub use output::{Finished, Partial, commit, remove_partial_files};
 pub use parquet::{Dataset, GridWriter, TableWriter, is_parquet, starts_with, write_table};

@@ -4,7 +4,8 @@
 //! pass, and a row group larger than that is first copied, column by column, to a scratch file.
 
 mod block;
-mod lengths;
+mod columns;
+mod layers;
 mod piece;
 mod writer;
 
@@ -16,6 +17,8 @@ use std::sync::{Arc, OnceLock};
 
 use arrow_array::StringArray;
 pub use block::Block;
+pub use columns::ColumnStore;
+pub use layers::is_layer_column;
 pub use piece::BlockStore;
 use piece::Piece;
 use rayon::prelude::*;
@@ -44,7 +47,8 @@ pub struct Matrix {
     /// Where each sample is among the columns of the pieces.
     columns: Vec<usize>,
     pieces: Vec<Piece>,
-    lengths: Option<Box<Self>>,
+    /// The effective lengths and the abundances.
+    layers: [Option<Box<Self>>; 2],
     resident: OnceLock<Block>,
     saw_infinity: AtomicBool,
     /// The log of the thread that opened it, so that a worker's warning is recorded with the rest.
@@ -70,7 +74,7 @@ impl Matrix {
         let leaves = dataset.leaves();
         let samples = samples.iter().map(|&field| (dataset.fields()[field].name().clone(), leaves[field])).collect();
         pieces.extend((0..dataset.groups.len()).map(|group| Piece::of_row_group(&dataset, group)));
-        Self::new(dataset.path(), metadata, features, samples, pieces)?.with_lengths_parted()
+        Self::new(dataset.path(), metadata, features, samples, pieces)?.with_layers_parted()
     }
 
     fn new(
@@ -99,7 +103,7 @@ impl Matrix {
             samples,
             columns,
             pieces,
-            lengths: None,
+            layers: [None, None],
             resident: OnceLock::new(),
             saw_infinity: false.into(),
             log: Dispatch::default(),
@@ -136,7 +140,7 @@ impl Matrix {
         Self {
             samples: samples.iter().map(|&sample| self.samples[sample].clone()).collect(),
             columns: samples.iter().map(|&sample| self.columns[sample]).collect(),
-            lengths: self.lengths().map(|lengths| Box::new(lengths.with_samples(samples))),
+            layers: self.map_layers(|layer| layer.with_samples(samples)),
             ..self.with_rows(0..self.rows())
         }
     }
@@ -150,7 +154,7 @@ impl Matrix {
             ids: self.ids.slice(rows.start, rows.len()),
             samples: self.samples.clone(),
             columns: self.columns.clone(),
-            lengths: self.lengths().map(|lengths| Box::new(lengths.with_rows(rows.clone()))),
+            layers: self.map_layers(|layer| layer.with_rows(rows.clone())),
             pieces: Piece::restrict(&self.pieces, rows),
             resident: OnceLock::new(),
             saw_infinity: self.saw_infinity.load(Ordering::Relaxed).into(),
@@ -158,12 +162,35 @@ impl Matrix {
         }
     }
 
+    /// A matrix of all the features but these, which must be in increasing order. It reads no values.
+    pub fn without_rows(&self, rows: &[usize]) -> Self {
+        let starts = std::iter::once(0).chain(rows.iter().map(|row| row + 1));
+        let runs: Vec<Range<usize>> =
+            starts.zip(rows.iter().chain([&self.rows()])).map(|(start, &end)| start..end).collect();
+        let features = self.features.take(&runs.iter().cloned().flatten().collect::<Vec<_>>());
+        Self {
+            ids: features.text("feature").expect("a matrix has ids"),
+            features,
+            pieces: runs.into_iter().flat_map(|run| Piece::restrict(&self.pieces, run)).collect(),
+            layers: self.map_layers(|layer| layer.without_rows(rows)),
+            ..self.with_rows(0..0)
+        }
+    }
+
+    /// Its stored values, to be appended to others. It must have every column that was stored.
+    pub fn into_blocks(self) -> BlockStore {
+        assert!(self.columns.iter().copied().eq(0..self.columns.len()), "the samples are as they were stored");
+        let mut blocks = BlockStore::default();
+        blocks.pieces = self.pieces;
+        blocks
+    }
+
     /// This matrix with other annotations. `features` has the same rows, and starts with the column `feature`.
     pub fn with_features(self, features: Frame) -> Result<Self> {
         assert_eq!(features.rows(), self.rows(), "features have the rows of their matrix");
         let samples = self.samples.into_iter().zip(self.columns).collect();
         let annotated = Self::new(&self.path, self.metadata, features, samples, self.pieces)?;
-        Ok(Self { lengths: self.lengths, resident: self.resident, ..annotated })
+        Ok(Self { layers: self.layers, resident: self.resident, ..annotated })
     }
 
     /// Whether the matrix is small enough to be held in memory, as one block.

@@ -1,6 +1,7 @@
 //! Reading and writing Parquet.
 
 mod dataset;
+mod folder;
 mod grid;
 mod numbers;
 mod positioned;

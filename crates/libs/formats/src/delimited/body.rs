@@ -29,15 +29,24 @@ pub(crate) struct Plan {
     /// The columns to keep as numbers.
     pub(crate) numbers: Vec<usize>,
     pub(crate) notation: Notation,
-    /// Further words that stand for a missing number.
+    /// Further words or numbers that stand for a missing number.
     pub(crate) missing: Vec<String>,
-    pub(crate) zero_is_missing: bool,
+    /// Whether the numbers are counts, and so cannot be negative.
+    pub(crate) are_counts: bool,
     /// Whether a row may end early, once it has given every number.
     pub(crate) ragged: bool,
-    /// Rows are left out if they have this text in this column.
-    pub(crate) leave_out: Vec<(usize, &'static str)>,
+    pub(crate) exclusions: Vec<Exclusion>,
     /// A note that must come after the rows, to show that the file is whole.
     pub(crate) closing_note: Option<&'static str>,
+}
+
+/// A rule that leaves rows out, by what one column holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Exclusion {
+    pub(crate) column: usize,
+    pub(crate) applies: fn(&str) -> bool,
+    /// What such rows are, as a phrase that follows "rows".
+    pub(crate) reason: &'static str,
 }
 
 /// The rows of a file, by column.
@@ -46,16 +55,17 @@ pub(crate) struct Body {
     /// Never null, and in the plan's order.
     pub(crate) texts: Vec<ArrayRef>,
     pub(crate) numbers: BlockStore,
-    pub(crate) left_out: usize,
+    /// The reason for each row that was left out.
+    pub(crate) left_out: Vec<&'static str>,
     /// The first line that ended early.
     pub(crate) short_line: Option<usize>,
 }
 
 #[derive(Default)]
-struct Chunk {
-    bytes: Vec<u8>,
+pub(super) struct Chunk {
+    pub(super) bytes: Vec<u8>,
     /// Each record's line number and bytes.
-    records: Vec<(usize, Range<usize>)>,
+    pub(super) records: Vec<(usize, Range<usize>)>,
 }
 
 impl Delimited {
@@ -82,31 +92,20 @@ impl Delimited {
         let size = (plan.names.len() << 12).clamp(1 << 20, 16 << 20);
         let (mut file, mut text_bytes, mut closed) = (self, 0, false);
         loop {
-            let shared = Mutex::new((&mut file, 0));
-            let take = |chunk: &mut Chunk, _| {
-                let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
-                let (file, values) = &mut *shared;
-                let (line, read) = (*values < PART_VALUES).then(|| (file.line, file.next_chunk(chunk, size)))?;
-                *values += chunk.records.len() * plan.numbers.len();
-                drop(shared);
-                let parse = |()| parser.parse(&chunk.bytes, &chunk.records);
-                (read.is_err() || !chunk.records.is_empty()).then(|| (line, read.and_then(parse)))
-            };
-            let turns = (0..PART_BYTES / size).into_par_iter();
-            let mut chunks: Vec<_> = turns.map_init(Chunk::default, take).flatten_iter().collect();
+            let most_rows = PART_VALUES / plan.numbers.len().max(1);
+            let chunks = file.parse_chunks(size, most_rows, |chunk| parser.parse(&chunk.bytes, &chunk.records));
             if chunks.is_empty() {
                 let lacking = plan.closing_note.filter(|_| !closed);
                 return lacking.map_or(Ok(()), |note| {
                     Err(origin.error(format!("it is cut short, with no line '{note}'")).remedy("fetch it again"))
                 });
             }
-            chunks.sort_by_key(|(line, _)| *line);
             let (mut part, mut texts) = (Body::default(), Vec::new());
-            for (_, parsed) in chunks {
+            for parsed in chunks {
                 let parsed = parsed?;
                 closed |= parsed.closed;
-                (part.left_out, part.short_line) =
-                    (part.left_out + parsed.left_out, part.short_line.or(parsed.short_line));
+                part.left_out.extend(parsed.left_out);
+                part.short_line = part.short_line.or(parsed.short_line);
                 part.numbers.push(parsed.numbers)?;
                 texts.push(parsed.texts);
             }
@@ -119,8 +118,31 @@ impl Delimited {
         }
     }
 
+    /// Parses the next chunks of `size` bytes in parallel, up to about `most_rows`. The results are in the file's
+    /// order, and at its end there are none.
+    pub(super) fn parse_chunks<T: Send>(
+        &mut self,
+        size: usize,
+        most_rows: usize,
+        parse: impl Fn(&Chunk) -> Result<T> + Sync,
+    ) -> Vec<Result<T>> {
+        let shared = Mutex::new((self, 0));
+        let take = |chunk: &mut Chunk, _| {
+            let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            let (file, rows) = &mut *shared;
+            let (line, read) = (*rows < most_rows).then(|| (file.line, file.next_chunk(chunk, size)))?;
+            *rows += chunk.records.len();
+            drop(shared);
+            (read.is_err() || !chunk.records.is_empty()).then(|| (line, read.and_then(|()| parse(chunk))))
+        };
+        let turns = (0..PART_BYTES / size).into_par_iter();
+        let mut chunks: Vec<_> = turns.map_init(Chunk::default, take).flatten_iter().collect();
+        chunks.sort_by_key(|(line, _)| *line);
+        chunks.into_iter().map(|(_, parsed)| parsed).collect()
+    }
+
     /// Consumes about `size` bytes of whole records. After an error, or at the end, there are none.
-    fn next_chunk(&mut self, chunk: &mut Chunk, size: usize) -> Result<()> {
+    pub(super) fn next_chunk(&mut self, chunk: &mut Chunk, size: usize) -> Result<()> {
         chunk.records.clear();
         let (mut held, mut used) = (0, 0);
         while chunk.records.is_empty() && !(self.ended && self.start == self.buffer.len()) {

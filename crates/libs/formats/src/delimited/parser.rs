@@ -9,8 +9,8 @@ use arrow_array::builder::StringBuilder;
 use bunhill_tables::{Block, Result, limits};
 
 use super::split::Cells;
-use super::{Origin, Plan, cleaned};
-use crate::text::{Decimal, Notation, excerpt};
+use super::{Exclusion, Origin, Plan, cleaned};
+use crate::text::{self, Decimal, Notation, excerpt};
 
 const TILE_ROWS: usize = 8;
 
@@ -30,12 +30,14 @@ pub(super) struct Parser<'a> {
     least_cells: usize,
     /// At each column, how many columns in a row hold numbers that can be taken at sight.
     runs: Vec<usize>,
+    /// The values that stand for missing.
+    codes: Vec<f64>,
 }
 
 pub(super) struct Parsed {
     pub(super) texts: Vec<ArrayRef>,
     pub(super) numbers: Block,
-    pub(super) left_out: usize,
+    pub(super) left_out: Vec<&'static str>,
     pub(super) short_line: Option<usize>,
     /// Whether the plan's closing note was among the records.
     pub(super) closed: bool,
@@ -51,25 +53,23 @@ impl<'a> Parser<'a> {
             |role: &Role| if plan.ragged { matches!(role, Role::Number(_)) } else { !matches!(role, Role::Blank) };
         let least_cells = roles.iter().rposition(needed).map_or(0, |last| last + 1);
         let mut runs = vec![0; roles.len() + 1];
-        // None can if a code such as -999 stands for missing.
-        if plan.missing.iter().all(|word| plan.notation.parse(word).is_none()) {
-            for (slot, &column) in plan.numbers.iter().enumerate().rev() {
-                runs[column] = 1 + if plan.numbers.get(slot + 1) == Some(&(column + 1)) { runs[column + 1] } else { 0 };
-            }
+        for (slot, &column) in plan.numbers.iter().enumerate().rev() {
+            runs[column] = 1 + if plan.numbers.get(slot + 1) == Some(&(column + 1)) { runs[column + 1] } else { 0 };
         }
-        Self { origin, plan, roles, least_cells, runs }
+        let codes = text::missing_codes(&plan.missing, plan.notation);
+        Self { origin, plan, roles, least_cells, runs, codes }
     }
 
     /// Parses the records, each a line number and a range of `bytes`.
     pub(super) fn parse(&self, bytes: &[u8], records: &[(usize, Range<usize>)]) -> Result<Parsed> {
-        let (mut kept, mut left_out, mut closed) = (Vec::new(), 0, false);
+        let (mut kept, mut left_out, mut closed) = (Vec::new(), Vec::new(), false);
         for (line, range) in records {
             let cells = Cells::new(&bytes[range.clone()], self.origin.separator);
             if self.is_blank_or_note(cells.clone()) || self.has_no_id_or_value(cells.clone()) {
                 closed |=
                     self.plan.closing_note.is_some_and(|note| cells.take(1).any(|cell| *cell == *note.as_bytes()));
-            } else if self.is_left_out(cells.clone()) {
-                left_out += 1;
+            } else if let Some(reason) = self.exclusion(cells.clone()) {
+                left_out.push(reason);
             } else if range.len() + 1 < self.least_cells {
                 // Refused here so that tiny rows under a wide header cannot claim a huge block.
                 return Err(self.too_short(*line, cells.count()));
@@ -97,8 +97,11 @@ impl<'a> Parser<'a> {
                 column[tile * TILE_ROWS..].iter_mut().zip(&rows).for_each(|(value, row)| *value = row[slot]);
             }
         }
-        if self.plan.zero_is_missing {
-            numbers.values.iter_mut().filter(|value| **value == 0.0).for_each(|value| *value = f64::NAN);
+        for &code in &self.codes {
+            numbers.values.iter_mut().filter(|value| **value == code).for_each(|value| *value = f64::NAN);
+        }
+        if self.plan.are_counts {
+            self.check_counts(&numbers, |row| kept[row].0)?;
         }
         let texts = texts.iter_mut().map(|column| Arc::new(column.finish()) as ArrayRef).collect();
         Ok(Parsed { texts, numbers, left_out, short_line, closed })
@@ -117,14 +120,30 @@ impl<'a> Parser<'a> {
         !self.plan.numbers.is_empty() && cells.zip(&self.roles).all(is_empty)
     }
 
-    fn is_left_out(&self, cells: Cells) -> bool {
-        let marks = &self.plan.leave_out;
-        let needed = marks.iter().map(|(column, _)| column + 1).max().unwrap_or(0);
-        cells.take(needed).enumerate().any(|(column, cell)| {
-            marks
-                .iter()
-                .any(|&(marked, mark)| marked == column && cell.trim_ascii().eq_ignore_ascii_case(mark.as_bytes()))
+    /// Why a row is left out, if it is.
+    fn exclusion(&self, cells: Cells) -> Option<&'static str> {
+        let rules = &self.plan.exclusions;
+        let needed = rules.iter().map(|rule| rule.column + 1).max().unwrap_or(0);
+        cells.take(needed).enumerate().find_map(|(column, cell)| {
+            let applies = |rule: &&Exclusion| {
+                rule.column == column && str::from_utf8(&cell).is_ok_and(|cell| (rule.applies)(cell.trim()))
+            };
+            rules.iter().find(applies).map(|rule| rule.reason)
         })
+    }
+
+    /// Refuses a negative count. `line_of` gives the line of a row of the block.
+    fn check_counts(&self, numbers: &Block, line_of: impl Fn(usize) -> usize) -> Result<()> {
+        let is_negative = |value: &f64| *value < 0.0;
+        if !numbers.values.iter().fold(false, |found, value| found | is_negative(value)) {
+            return Ok(());
+        }
+        let at = numbers.values.iter().position(is_negative).unwrap_or_default();
+        let (name, value) = (excerpt(&self.plan.names[self.plan.numbers[at / numbers.rows]]), numbers.values[at]);
+        Err(self
+            .origin
+            .error_at(line_of(at % numbers.rows), format!("column '{name}' holds {value}, and no count is negative"))
+            .remedy("give the raw counts, or --missing if this stands for a missing one"))
     }
 
     /// Returns whether the row had all its cells.

@@ -1,66 +1,48 @@
 //! Decides which column of a matrix holds the ids, which are annotations and which are samples.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
 use arrow_array::StringArray;
 use arrow_array::cast::AsArray;
+use bunhill_contracts::{Refusal, refusal};
 use bunhill_tables::{Error, Frame, suggestion};
 
-use super::ReadOptions;
-use super::names::{matches, name_annotations, names_ids, position};
+use super::content::Content;
+use super::ids::{self, Ids, Parts};
+use super::names::{matches, name_annotations, position};
+use super::options::ReadOptions;
 use crate::text::{self, resembles_number};
-
-/// What a column holds.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Content {
-    Nothing,
-    /// 0, 1, 2, ... or 1, 2, 3, ...
-    RowNumbers,
-    Whole,
-    Fractions,
-    Text,
-}
-
-impl Content {
-    /// Text needs more different words than numbers. A sample with stray words, or with `Filtered` in most rows,
-    /// thus stays a sample, and is refused at its first word.
-    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a str>) -> Self {
-        let (mut words, mut numbers, mut whole) = (HashSet::new(), 0, true);
-        let (mut first, mut counting) = (None, true);
-        for (row, cell) in cells.enumerate() {
-            let integer = cell.parse::<usize>().ok();
-            counting &= integer.is_some_and(|integer| integer.checked_sub(row) == Some(*first.get_or_insert(integer)));
-            match text::number(cell) {
-                Some(value) if !value.is_finite() => {}
-                Some(value) => (numbers, whole) = (numbers + 1, whole && value.fract() == 0.0),
-                None if resembles_number(cell) => (numbers, whole) = (numbers + 1, false),
-                None => drop(words.insert(cell)),
-            }
-        }
-        match numbers {
-            _ if words.len() > numbers => Self::Text,
-            0 => Self::Nothing,
-            _ if counting && first <= Some(1) => Self::RowNumbers,
-            _ if whole => Self::Whole,
-            _ => Self::Fractions,
-        }
-    }
-}
 
 /// The columns that a format or the user has settled. The rest is decided from names and contents.
 #[derive(Default)]
 pub(super) struct Known {
-    pub(super) id: Option<usize>,
+    pub(super) ids: Ids,
     pub(super) samples: Option<Vec<usize>>,
+    /// The only annotations to keep.
     pub(super) annotations: Option<Vec<usize>>,
+    /// Columns that the file marks as describing the features, whatever they hold.
+    pub(super) descriptions: Vec<usize>,
+}
+
+impl Known {
+    /// The columns of a format that settles them all.
+    pub(super) fn exactly(ids: Ids, samples: Vec<usize>, annotations: Vec<usize>) -> Self {
+        Self { ids, samples: Some(samples), annotations: Some(annotations), descriptions: Vec::new() }
+    }
+
+    /// The columns of a format that keeps every annotation.
+    pub(super) fn of_samples(id: usize, samples: impl Iterator<Item = usize>) -> Self {
+        Self { ids: Ids::Column(id), samples: Some(samples.collect()), ..Self::default() }
+    }
 }
 
 /// The part that each column plays.
 pub(super) struct Columns {
-    /// `None` if the file has no ids.
+    /// `None` if no one column holds the ids.
     pub(super) id: Option<usize>,
+    /// The annotations that are joined to make the ids, if any are.
+    id_parts: Parts,
     pub(super) annotations: Vec<usize>,
     pub(super) samples: Vec<usize>,
     /// The annotations that were taken as such only because they seemed to be text.
@@ -75,24 +57,31 @@ impl Columns {
         contents: &[Content],
         known: Known,
         options: &ReadOptions,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Refusal> {
         let named: Vec<&String> = names.iter().filter(|name| !name.is_empty()).collect();
-        let absent = |flag, name: &str| format!("{flag}: there is no column '{name}'; {}", suggestion(name, &named));
+        let absent = |flag, name: &str| refusal!("{flag}: there is no column '{name}'", suggestion(name, &named));
         let matching = |flag, patterns: &[String]| {
             let mut found = vec![false; names.len()];
             for pattern in patterns {
                 let fits = names.iter().zip(&mut found).filter(|(name, _)| !name.is_empty() && matches(pattern, name));
                 fits.map(|(_, found)| *found = true).last().ok_or_else(|| absent(flag, pattern))?;
             }
-            Ok::<_, String>(found)
+            Ok::<_, Refusal>(found)
         };
-        let declared = matching("--annotation-columns", &options.annotation_columns)?;
+        let mut declared = matching("--annotation-columns", &options.annotation_columns)?;
+        known.descriptions.iter().for_each(|&column| declared[column] = true);
         let mut is_sample = matching("--sample-columns", &options.sample_columns)?;
-        let id = match &options.id_column {
-            Some(name) => Some(position(names, name).ok_or_else(|| absent("--id-column", name))?),
-            None if known.id.is_some() => known.id,
-            None => find_id(names, contents, &is_sample)?,
+        let ids = match (&options.id_column, known.ids) {
+            (Some(name), _) => Ids::Column(position(names, name).ok_or_else(|| absent("--id-column", name))?),
+            (None, Ids::Unknown) => ids::find(names, contents, &is_sample)?,
+            (None, ids) => ids,
         };
+        let (id, id_parts) = match ids {
+            Ids::Unknown => (None, Vec::new()),
+            Ids::Column(column) => (Some(column), Vec::new()),
+            Ids::Joined(parts) => (None, parts),
+        };
+        id_parts.iter().for_each(|&(_, column)| declared[column] = true);
         let is_named = name_annotations(names);
         let settled = !options.sample_columns.is_empty() || known.samples.is_some();
         if options.sample_columns.is_empty() {
@@ -107,7 +96,18 @@ impl Columns {
             annotations.retain(|column| declared[*column] || kept.contains(column));
         }
         let is_guess = |&column: &usize| !settled && !declared[column] && !is_named[column];
-        Ok(Self { id, settled, guessed: annotations.iter().copied().filter(is_guess).collect(), annotations, samples })
+        Ok(Self {
+            id,
+            id_parts,
+            settled,
+            guessed: annotations.iter().copied().filter(is_guess).collect(),
+            annotations,
+            samples,
+        })
+    }
+
+    pub(super) fn has_ids(&self) -> bool {
+        self.id.is_some() || !self.id_parts.is_empty()
     }
 
     /// The columns that make a matrix's features: the ids, then the annotations.
@@ -123,10 +123,14 @@ impl Columns {
         rows: Range<usize>,
         texts: Vec<StringArray>,
     ) -> bunhill_tables::Result<Frame> {
-        let (mut features, mut texts) = (Frame::from_file(path), texts.iter());
-        match self.id.and_then(|_| texts.next()) {
-            Some(ids) => features.put_text("feature", ids.iter().map(Option::unwrap_or_default)),
-            None => features.put_text("feature", rows.map(|row| (row + 1).to_string())),
+        let (mut features, (ids, texts)) = (Frame::from_file(path), texts.split_at(self.id.iter().len()));
+        let cells_of = |column| &texts[self.annotations.partition_point(|&earlier| earlier < column)];
+        let parts: Vec<_> = self.id_parts.iter().map(|&(mark, column)| (mark, cells_of(column))).collect();
+        let joined = |row| parts.iter().flat_map(|(mark, cells)| [*mark, cells.value(row)]).collect::<String>();
+        match ids {
+            [ids] => features.put_text("feature", ids.iter().map(Option::unwrap_or_default)),
+            _ if parts.is_empty() => features.put_text("feature", rows.map(|row| (row + 1).to_string())),
+            _ => features.put_text("feature", (0..rows.len()).map(joined)),
         };
         for (&column, cells) in self.annotations.iter().zip(texts) {
             let name = if names[column] == "feature" { "annotation_feature" } else { &names[column] };
@@ -142,7 +146,7 @@ impl Columns {
 
     /// Checks, on all the features, that no sample was taken for an annotation.
     pub(super) fn check(&self, path: &Path, features: &Frame) -> bunhill_tables::Result<()> {
-        if self.id.is_none() {
+        if !self.has_ids() {
             tracing::warn!("{} has no column of ids, so its rows are numbered from 1", path.display());
         }
         let ids = features.text("feature")?;
@@ -184,35 +188,4 @@ fn is_gene_turned_date(id: &str) -> bool {
             [year, "03" | "09", day] => year.len() == 4 && day.len() == 2,
             _ => false,
         }
-}
-
-/// The column `feature`; or else the first, unless it only numbers the rows or is plainly a sample.
-fn find_id(names: &[String], contents: &[Content], is_sample: &[bool]) -> Result<Option<usize>, String> {
-    let is_used =
-        |&column: &usize| !is_sample[column] && (!names[column].is_empty() || contents[column] != Content::Nothing);
-    let mut columns = (0..names.len()).filter(is_used);
-    let Some(first) = columns.next() else { return Ok(None) };
-    let name = &names[first];
-    if let Some(ours) = names.iter().position(|name| name == "feature") {
-        return Ok(Some(ours));
-    }
-    // pandas and polars give their row numbers these names.
-    let is_index = ["index", "Unnamed: 0"].contains(&name.as_str()) && contents[first] != Content::Text;
-    if let Some(next) = columns.clone().next().filter(|&next| is_index && contents[next] == Content::Text) {
-        return Ok(Some(next));
-    }
-    if contents[first] == Content::Text || names_ids(name) || name.is_empty() {
-        let beside = columns.next().filter(|&next| contents[next] == Content::Text || names_ids(&names[next]));
-        return Ok(beside.filter(|_| name.is_empty() && contents[first] == Content::RowNumbers).or(Some(first)));
-    }
-    let named = columns.clone().find(|&column| names_ids(&names[column]));
-    match (contents[first], named.or_else(|| columns.find(|&column| contents[column] == Content::Text))) {
-        (Content::Fractions | Content::Nothing, other) => Ok(other),
-        (Content::Whole, _) if named.is_some() => Ok(named),
-        (Content::RowNumbers, _) => Ok(Some(first)),
-        _ => Err(format!(
-            "the first column, '{name}', holds whole numbers that could be ids or a sample; \
-             name the column of ids with --id-column"
-        )),
-    }
 }

@@ -1,9 +1,9 @@
 //! What the user says about a matrix, where its file does not make it plain.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bunhill_tables::text::Decimal;
-use bunhill_tables::{Frame, Scale};
+use bunhill_tables::{Error, Frame, Result, Scale};
 
 /// How to read a matrix. The default leaves everything to the file.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +46,35 @@ pub struct ReadOptions {
     pub keep_rows: bool,
     /// The sample sheet, whose ids show whether the samples are in rows.
     pub sheet: Option<Frame>,
+}
+
+impl ReadOptions {
+    /// The largest q-value that is kept: by default the 1% at which search engines report.
+    pub(super) fn largest_q(&self) -> f64 {
+        self.max_q.unwrap_or(0.01)
+    }
+
+    /// Refuses any flag that chooses among a file's columns, rows or layers, but for those `allowed`.
+    pub(super) fn allow_only(&self, allowed: &[&str], path: &Path, format: &str) -> Result<()> {
+        let flags = [
+            ("id-column", self.id_column.is_some()),
+            ("sample-columns", !self.sample_columns.is_empty()),
+            ("annotation-columns", !self.annotation_columns.is_empty()),
+            ("layer", self.layer.is_some()),
+            ("transpose", self.transpose),
+            ("sample-column", self.sample_column.is_some()),
+            ("value-column", self.value_column.is_some()),
+            ("strandedness", self.strandedness.is_some()),
+            ("max-q", self.max_q.is_some()),
+        ];
+        match flags.iter().find(|(flag, is_given)| *is_given && !allowed.contains(flag)) {
+            Some((flag, _)) => {
+                Err(Error::input(path, format!("--{flag} has no effect on this format ({format})"))
+                    .remedy("leave it out"))
+            }
+            None => Ok(()),
+        }
+    }
 }
 
 /// The strand of a gene on which a library's first reads lie.

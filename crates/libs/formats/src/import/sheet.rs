@@ -5,37 +5,24 @@ use std::path::Path;
 
 use bunhill_tables::{Dataset, Error, Frame, Result, is_parquet, limits};
 
-use super::columns::Content;
+use super::content::Content;
+use super::names::{SAMPLE_COLUMNS, has_sample_column};
+use super::pandas;
 use super::table::{self, Cells, strings};
-use super::{Format, ReadOptions, format_of, gct, genepix, geo, pandas_table};
+use crate::delimited::Delimited;
 use crate::text::{self, Notation, simplified};
 
-/// The names of a column of sample ids, simplified, best first.
-const SAMPLE_COLUMNS: [&str; 5] = ["sample", "sampleid", "samplename", "samples", "sampleids"];
-
-pub(super) fn has_sample_column(names: &[String]) -> bool {
-    names.iter().any(|name| SAMPLE_COLUMNS.contains(&simplified(name).as_str()))
+/// Opens text, or the worksheet that looks most like a sample sheet.
+pub(super) fn open(path: &Path) -> Result<Delimited> {
+    table::open(path, &has_sample_column)
 }
 
-/// A sample sheet, with the ids in a first column `sample`. Every cell is text, or null if missing.
-/// The ids come from a column named `sample` or the like, or else from the first, unless that is PLINK's family
-/// or a measurement.
-/// A GEO series matrix, a GCT 1.3 file and a GenePix slide are their own sheets.
-pub fn read_sheet(path: &Path) -> Result<Frame> {
-    let cells = if is_parquet(path) {
-        parquet_cells(path)?
-    } else {
-        let mut file = table::open(path, &has_sample_column)?;
-        let own = match format_of(&mut file)? {
-            Format::Plain => return as_sheet(path, Cells::read(file, true)?),
-            Format::Geo => geo::read_sheet(&mut file)?,
-            Format::Gct => gct::read_head(&mut file)?.sheet,
-            Format::GenePix => Some(genepix::read(Some(file), &[], &ReadOptions::default())?.sheet()?),
-        };
-        return own
-            .ok_or_else(|| Error::input(path, "it says nothing about its samples").remedy("give a sample sheet"));
-    };
-    as_sheet(path, cells)
+pub(super) fn of_text(file: Delimited) -> Result<Frame> {
+    as_sheet(&file.origin.path.clone(), Cells::read(file, true)?)
+}
+
+pub(super) fn of_parquet(path: &Path) -> Result<Frame> {
+    as_sheet(path, parquet_cells(path)?)
 }
 
 fn as_sheet(path: &Path, mut cells: Cells) -> Result<Frame> {
@@ -106,7 +93,7 @@ fn parquet_cells(path: &Path) -> Result<Cells> {
         return Err(Error::input(path, format!("it has over {} columns, the limit", limits::TEXT_COLUMNS)));
     }
     let every = || dataset.read(&(0..dataset.fields().len()).collect::<Vec<_>>(), 0..dataset.rows());
-    let frame = pandas_table(&dataset, "")?.map_or_else(every, Ok)?;
+    let frame = pandas::table(&dataset, "")?.map_or_else(every, Ok)?;
     let flat = frame.columns().iter().filter(|(_, column)| !column.data_type().is_nested());
     let trimmed = |name: &str| Ok::<_, Error>(strings(&frame.text(name)?).map(|cell| Some(cell.trim())).collect());
     let columns = flat.map(|(name, _)| Ok((name.trim().to_owned(), trimmed(name)?))).collect::<Result<_>>()?;

@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, StringArray};
-use bunhill_tables::{Frame, Result, number_array};
+use bunhill_tables::{Dataset, Frame, Result, Table, is_parquet, number_array};
 use rayon::prelude::*;
 
-use super::columns::Content;
-use super::names::names_ids;
+use super::content::Content;
+use super::names::{has_sample_column, names_ids};
+use super::pandas;
 use crate::delimited::{Delimited, Plan};
 use crate::text::{self, Notation};
+use crate::workbook;
 
 /// A table's cells as they were written, but trimmed.
 pub(super) struct Cells {
@@ -31,13 +33,14 @@ pub(super) fn open(path: &Path, fitting: &dyn Fn(&[String]) -> bool) -> Result<D
         Ok(header) if header.filled() > 1 => 1 + u8::from(fitting(&header.cells)),
         _ => 0,
     };
-    super::open(path, None, &rank, "save the right one in a file of its own")
+    workbook::open_cells(path, None, &rank, "save the right one in a file of its own")
 }
 
 impl Cells {
     /// `ragged` lets a row lack its last cells, as happens when a table is typed by hand.
     pub(super) fn read(mut file: Delimited, ragged: bool) -> Result<Self> {
         let (header, origin) = (file.header()?, file.origin.clone());
+        file.pass_units(&header)?;
         let plan = Plan { texts: (0..header.cells.len()).collect(), names: header.cells, ragged, ..Plan::default() };
         let body = file.read_body(&plan)?;
         if let Some(line) = body.short_line {
@@ -63,7 +66,7 @@ impl Cells {
         if columns.len() > 1 && columns[0].0.is_empty() && Content::of(strings(&columns[0].1)) == Content::RowNumbers {
             let (name, next) = &columns[1];
             if names_ids(name)
-                || super::sheet::has_sample_column(std::slice::from_ref(name))
+                || has_sample_column(std::slice::from_ref(name))
                 || Content::of(strings(next)) == Content::Text && is_distinct(next)
             {
                 columns.remove(0);
@@ -93,8 +96,20 @@ fn is_distinct(column: &StringArray) -> bool {
     strings(column).all(|cell| seen.insert(cell))
 }
 
+/// Opens a table of results: Parquet, text or a workbook.
+pub fn open_table(path: &Path) -> Result<Table> {
+    if !is_parquet(path) {
+        return Ok(Table::in_memory(path, None, read_table(path)?));
+    }
+    let dataset = Dataset::open(path)?;
+    match pandas::table(&dataset, "feature")? {
+        Some(reordered) => Ok(Table::in_memory(path, dataset.metadata()?, reordered)),
+        None => Table::on_disk(dataset),
+    }
+}
+
 /// Another tool's table of results. Columns of numbers are Float64, ids stay text, and row names become `feature`.
-pub(crate) fn read_table(path: &Path) -> Result<Frame> {
+fn read_table(path: &Path) -> Result<Frame> {
     let cells = Cells::read(open(path, &|_| false)?, false)?;
     let convert = |(position, (name, column)): (usize, &(String, StringArray))| -> ArrayRef {
         let leads = position == 0 && (name.is_empty() || Content::of(strings(column).take(1000)) != Content::Fractions);

@@ -6,6 +6,7 @@ use bunhill_tables::{Frame, limits};
 use tempfile::NamedTempFile;
 
 use super::*;
+use std::path::Path;
 
 fn file(bytes: impl AsRef<[u8]>) -> NamedTempFile {
     let mut file = NamedTempFile::new().unwrap();
@@ -85,7 +86,6 @@ fn what_is_in_doubt_is_refused_with_its_place() {
     ] {
         assert!(matrix(saved).contains(cause), "{saved:?} gave {}", matrix(saved));
     }
-    assert!(matrix(b"id,A\ng1,1\ncaf\xe9,2\n").contains("line 3: the text is not UTF-8"));
 }
 
 #[test]

@@ -20,14 +20,15 @@ pub(super) struct Piece {
 }
 
 #[derive(Clone, Debug)]
-enum Source {
+pub(super) enum Source {
     Parquet { dataset: Arc<Dataset>, group: usize },
     Memory(Arc<Block>),
+    Columns(Arc<[Vec<f64>]>),
     Scratch { file: Arc<Scratch>, start: usize, column_length: usize },
 }
 
 impl Piece {
-    fn new(source: Source, skip: usize, rows: usize) -> Self {
+    pub(super) fn new(source: Source, skip: usize, rows: usize) -> Self {
         Self { rows, skip, source, copy: Arc::default() }
     }
 
@@ -58,6 +59,10 @@ impl Piece {
             Source::Scratch { file, start, column_length } => {
                 file.read(start + column * column_length + self.skip, values)
             }
+            Source::Columns(columns) => {
+                values.copy_from_slice(&columns[column][self.skip..][..self.rows]);
+                Ok(())
+            }
             Source::Memory(block) => {
                 values.copy_from_slice(&block.column(column)[self.skip..][..self.rows]);
                 Ok(())
@@ -68,8 +73,9 @@ impl Piece {
     /// Pieces of `rows` rows each. Reading part of a Parquet page costs as much as reading all of it,
     /// so the columns go through a scratch file.
     pub(super) fn split(&self, columns: &[usize], rows: usize) -> Result<Vec<Self>> {
-        let source = match self.copy.get() {
-            Some(source) => source,
+        let (source, before) = match self.copy.get() {
+            _ if !self.is_parquet() => (&self.source, self.skip),
+            Some(source) => (source, 0),
             None => {
                 tracing::info!("a row group is too large to hold; copying it to a scratch file");
                 let file = Arc::new(Scratch::new()?);
@@ -78,12 +84,12 @@ impl Piece {
                     self.read(column, values)?;
                     file.write(column * self.rows, values)
                 })?;
-                self.copy.get_or_init(|| Source::Scratch { file, start: 0, column_length: self.rows })
+                (self.copy.get_or_init(|| Source::Scratch { file, start: 0, column_length: self.rows }), 0)
             }
         };
         Ok((0..self.rows)
             .step_by(rows)
-            .map(|skip| Self::new(source.clone(), skip, rows.min(self.rows - skip)))
+            .map(|skip| Self::new(source.clone(), before + skip, rows.min(self.rows - skip)))
             .collect())
     }
 }
@@ -116,7 +122,7 @@ impl BlockStore {
     pub fn append(&mut self, other: Self) -> Result<()> {
         for piece in other.pieces {
             match piece.source {
-                Source::Memory(block) => self.push(Arc::unwrap_or_clone(block))?,
+                Source::Memory(block) if block.rows == piece.rows => self.push(Arc::unwrap_or_clone(block))?,
                 _ => self.pieces.push(piece),
             }
         }

@@ -5,29 +5,50 @@ use std::sync::OnceLock;
 
 use arrow_schema::{DataType, Field};
 
-use super::{Matrix, Piece, lengths};
+use super::{Matrix, Piece, layers};
 use crate::frame::number_array;
 use crate::{Block, Finished, Frame, Metadata, Result, TableWriter};
 
-/// Writes `feature`, the annotations, a Float64 column per sample and, if asked, one of lengths per sample.
+/// Writes `feature`, the annotations, a Float64 column per sample and then those of any layers.
 pub struct MatrixWriter {
     table: TableWriter,
     numbers: Vec<Field>,
     samples: usize,
+    /// The layers that follow the samples.
+    layers: Vec<usize>,
 }
 
 impl MatrixWriter {
     /// Starts the file.
     pub fn create(path: &Path, samples: &[String]) -> Result<Self> {
         let numbers = samples.iter().map(|name| Field::new(name, DataType::Float64, true)).collect();
-        Ok(Self { table: TableWriter::create(path)?, numbers, samples: samples.len() })
+        Ok(Self { table: TableWriter::create(path)?, numbers, samples: samples.len(), layers: Vec::new() })
     }
 
     /// Starts a file that also holds [effective lengths](Matrix::lengths). Of its `2 n` columns of numbers, the
     /// first `n` are the samples' values and the rest their lengths.
     pub fn create_with_lengths(path: &Path, samples: &[String]) -> Result<Self> {
-        let names = samples.iter().cloned().chain(samples.iter().map(|sample| lengths::column_name(sample)));
-        Ok(Self { samples: samples.len(), ..Self::create(path, &names.collect::<Vec<_>>())? })
+        let mut writer = Self::create(path, samples)?;
+        writer.add_layer(layers::LENGTHS);
+        Ok(writer)
+    }
+
+    fn add_layer(&mut self, layer: usize) {
+        for sample in 0..self.samples {
+            let name = [layers::PREFIXES[layer], self.numbers[sample].name()].concat();
+            self.numbers.push(Field::new(name, DataType::Float64, true));
+        }
+        self.layers.push(layer);
+    }
+
+    /// Writes a whole matrix, with every layer that it has, to a file that holds nothing yet.
+    pub fn copy_with_layers(&mut self, matrix: &Matrix) -> Result<()> {
+        for layer in 0..matrix.layers.len() {
+            if matrix.layers[layer].is_some() && !self.layers.contains(&layer) {
+                self.add_layer(layer);
+            }
+        }
+        self.copy(matrix)
     }
 
     /// Appends the rows of `features`. `fill(column, start, values)` computes one column of numbers from
@@ -54,13 +75,15 @@ impl MatrixWriter {
     /// Appends a whole matrix, with its lengths if the file holds lengths. Values that were parsed from text go
     /// straight to the encoders, with no second copy.
     pub fn copy(&mut self, matrix: &Matrix) -> Result<()> {
-        let has_lengths = self.numbers.len() > self.samples;
-        if !has_lengths && matrix.pieces.iter().any(Piece::is_parquet) {
+        if self.layers.is_empty() && matrix.pieces.iter().any(Piece::is_parquet) {
             return matrix.for_each_block(|block| self.write(&matrix.features.slice(block.range()), block));
         }
         let (failure, samples) = (OnceLock::new(), self.samples);
+        let layers =
+            self.layers.iter().map(|&layer| matrix.layers[layer].as_deref().expect("the matrix has the layer"));
+        let layers: Vec<&Matrix> = std::iter::once(matrix).chain(layers).collect();
         self.write_with(&matrix.features, |column, start, values| {
-            let layer = if column < samples { matrix } else { matrix.lengths().expect("the matrix has lengths") };
+            let layer = layers[column / samples];
             let pieces = Piece::restrict(&layer.pieces, start..start + values.len());
             if let Err(error) = layer.read_column(&pieces, column % samples, values) {
                 let _ = failure.set(error);

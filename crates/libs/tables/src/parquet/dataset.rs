@@ -5,14 +5,16 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use arrow_array::{ArrayRef, new_empty_array};
-use arrow_schema::Fields;
+use arrow_array::{ArrayRef, StringArray, new_empty_array};
+use arrow_schema::{DataType, Field, Fields};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::file::metadata::RowGroupMetaData;
 use rayon::prelude::*;
 
+use super::folder;
 use super::positioned::Positioned;
 use crate::contain::contain;
 use crate::{Error, Frame, Metadata, Result, limits};
@@ -32,6 +34,8 @@ pub fn is_parquet(path: &Path) -> bool {
 pub(super) struct Part {
     pub(super) file: Positioned,
     footer: ArrowReaderMetadata,
+    /// Its value of each key of the partitions.
+    partition: Vec<Option<String>>,
 }
 
 #[derive(Debug)]
@@ -46,29 +50,14 @@ pub(crate) struct RowGroup {
 #[derive(Debug)]
 pub struct Dataset {
     path: PathBuf,
+    /// Those that the files store, then the keys of the partitions.
+    fields: Fields,
     parts: Vec<Part>,
     pub(crate) groups: Vec<RowGroup>,
 }
 
 fn unreadable(path: &Path, error: impl Display) -> Error {
     Error::input(path, format!("cannot be read as Parquet ({error})")).remedy("it may be cut short or damaged")
-}
-
-fn part_paths(path: &Path) -> std::io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let mut paths = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    // Spark's markers and checksums start with these.
-    paths.retain(|path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with(['_', '.']));
-    if paths.iter().any(|path| path.is_dir()) {
-        return Err(std::io::Error::other(
-            "this folder holds folders; name a file, or write the table without partitions",
-        ));
-    }
-    // Shorter names first puts `part.2` before `part.10`.
-    paths.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
-    Ok(paths)
 }
 
 /// Memory is set aside by the footer's counts, so they must agree with each other first.
@@ -102,13 +91,18 @@ impl Dataset {
     }
 
     fn load(path: &Path) -> Result<Self> {
-        let mut dataset = Self { path: path.to_owned(), parts: Vec::new(), groups: Vec::new() };
-        for path in part_paths(path).map_err(|error| Error::input(path, error))? {
+        let mut dataset =
+            Self { path: path.to_owned(), fields: Fields::empty(), parts: Vec::new(), groups: Vec::new() };
+        for folder::File { path, mut partition } in folder::files(path)? {
             let file = Positioned::open(&path).map_err(|error| Error::input(&path, error))?;
             // Without the writer's Arrow schema, every kind of string and factor is read as plain text.
             let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
             let footer = ArrowReaderMetadata::load(&file, options).map_err(|error| unreadable(&path, error))?;
-            if !dataset.parts.is_empty() && dataset.fields() != footer.schema().fields() {
+            let stored = footer.schema().fields();
+            partition.retain(|(key, _)| stored.find(key).is_none());
+            let keys = partition.iter().map(|(key, _)| Arc::new(Field::new(key, DataType::Utf8, true)));
+            let fields: Fields = stored.iter().cloned().chain(keys).collect();
+            if !dataset.parts.is_empty() && dataset.fields != fields {
                 return Err(Error::input(&path, "its columns differ from those of the other files in its folder"));
             }
             check(&path, &footer)?;
@@ -117,7 +111,12 @@ impl Dataset {
                 let rows = dataset.rows()..dataset.rows() + rows;
                 dataset.groups.push(RowGroup { part: dataset.parts.len(), index, rows });
             }
-            dataset.parts.push(Part { file, footer });
+            dataset.fields = fields;
+            dataset.parts.push(Part {
+                file,
+                footer,
+                partition: partition.into_iter().map(|(_, value)| value).collect(),
+            });
         }
         if dataset.parts.is_empty() {
             return Err(Error::input(path, "this is a folder with no Parquet files").remedy("name a file"));
@@ -137,7 +136,12 @@ impl Dataset {
 
     /// The columns' names and types.
     pub fn fields(&self) -> &Fields {
-        self.parts[0].footer.schema().fields()
+        &self.fields
+    }
+
+    /// The fields that the names of a partitioned table's folders give. They are text, and come last.
+    pub fn partition_fields(&self) -> Range<usize> {
+        self.fields.len() - self.parts[0].partition.len()..self.fields.len()
     }
 
     /// A value in the footer, such as pandas's description of its index.
@@ -186,7 +190,12 @@ impl Dataset {
             let groups: Vec<&RowGroup> = groups.iter().filter(wanted).collect();
             let (Some(first), Some(last)) = (groups.first(), groups.last()) else { continue };
             let (start, end) = (rows.start.max(first.rows.start), rows.end.min(last.rows.end));
-            let Part { file, footer } = &self.parts[first.part];
+            let Part { file, footer, partition } = &self.parts[first.part];
+            if let Some(key) = field.checked_sub(self.partition_fields().start) {
+                let values: StringArray = std::iter::repeat_n(partition[key].as_deref(), end - start).collect();
+                pieces.push(Arc::new(values) as ArrayRef);
+                continue;
+            }
             let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), footer.clone())
                 .with_projection(ProjectionMask::roots(footer.parquet_schema(), [field]))
                 .with_row_groups(groups.iter().map(|group| group.index).collect())

@@ -8,8 +8,9 @@ use std::path::Path;
 
 use bunhill_tables::{Error, Frame, Result, StringArray};
 use index::Index;
+pub use index::without_version;
 
-use crate::import::read_cells;
+use super::sheet::read_cells;
 
 /// `features`, which starts with the column `feature`, with the columns of the table or GTF file at `path` added.
 ///

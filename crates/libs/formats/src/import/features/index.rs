@@ -43,7 +43,7 @@ impl<'a> Index<'a> {
 
 /// An Ensembl or RefSeq accession without its version. In other ids, such as `AT1G01010.2` and `F23B12.5`, the
 /// number after the point tells one transcript or gene from another.
-fn without_version(id: &str) -> Option<Cow<'_, str>> {
+pub fn without_version(id: &str) -> Option<Cow<'_, str>> {
     let is_refseq = matches!(id.as_bytes(), [b'N' | b'X' | b'Y' | b'W', b'A'..=b'Z', b'_', b'0'..=b'9', ..]);
     let (stem, version) = id.split_once('.').filter(|_| is_refseq || id.starts_with("ENS"))?;
     // GENCODE's copies on the Y chromosome end in `_PAR_Y`, after the version.

@@ -7,10 +7,22 @@ use std::path::{Path, PathBuf};
 
 use bunhill_tables::{Block, BlockStore, Error, Frame, Kind, Matrix, Metadata, Result, Scale};
 
-use super::names::position;
-use super::{Format, ReadOptions, Source, format_of};
 use crate::delimited::{Delimited, Plan};
+use crate::import::format::{Format, Reader};
+use crate::import::names::position;
+use crate::import::options::ReadOptions;
+use crate::import::source::{Loaded, Source};
 use crate::text::Notation;
+
+pub(super) const SLIDES: Format = Format {
+    name: "GenePix",
+    reader: Reader::Preamble {
+        recognizes,
+        read: |file, options| read(Some(file), &[], options),
+        sheet: |file| read(Some(file), &[], &ReadOptions::default())?.sheet().map(Some),
+        several: Some((".gpr", |paths, options| read(None, paths, options))),
+    },
+};
 
 const WORST_KEPT_FLAG: f64 = -50.0;
 
@@ -22,20 +34,14 @@ struct Slide {
     channels: Vec<(String, Vec<f64>)>,
 }
 
-/// The `.gpr` files in a folder.
-pub(super) fn slides_in(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_slide = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        !name.starts_with('.') && name.trim_end_matches(".gz").ends_with(".gpr")
-    };
-    let mut slides: Vec<PathBuf> = paths.filter(is_slide).collect();
-    slides.sort();
-    slides
+/// The version that follows `ATF` need not be parted from it as the other cells are.
+fn recognizes(first_cell: &str) -> bool {
+    let is_version = |rest: &str| rest.starts_with([',', ';', ' ', '\t']) && rest[1..].trim().parse::<f64>().is_ok();
+    first_cell.strip_prefix("ATF").is_some_and(|rest| rest.is_empty() || is_version(rest))
 }
 
 /// Reads a slide that is already open, or those at `paths`.
-pub(super) fn read(opened: Option<Delimited>, paths: &[PathBuf], options: &ReadOptions) -> Result<Source> {
+fn read(opened: Option<Delimited>, paths: &[PathBuf], options: &ReadOptions) -> Result<Source> {
     let files = opened.map(Ok).into_iter().chain(paths.iter().map(|path| open(path)));
     let mut slides = files.map(|file| read_slide(file?, options));
     let first = slides.next().ok_or_else(|| Error::input(Path::new("-i"), "name a file"))??;
@@ -44,11 +50,8 @@ pub(super) fn read(opened: Option<Delimited>, paths: &[PathBuf], options: &ReadO
     for slide in std::iter::once(Ok(first)).chain(slides) {
         let slide = slide?;
         if ["feature", "print_tip"].iter().any(|name| slide.spots.column(name).ok() != spots.column(name).ok()) {
-            let message = format!(
-                "its spots are not those of {}, in the same order; import each print run apart",
-                path.display()
-            );
-            return Err(Error::input(&slide.path, message));
+            let problem = format!("its spots are not those of {}, in the same order", path.display());
+            return Err(Error::input(&slide.path, problem).remedy("import each print run apart"));
         }
         let name = slide.path.file_name().unwrap_or_default().to_string_lossy();
         let chip =
@@ -72,14 +75,15 @@ pub(super) fn read(opened: Option<Delimited>, paths: &[PathBuf], options: &ReadO
     store.push(Block { start: 0, rows: spots.rows(), columns: samples.len(), values })?;
     let metadata = Metadata { scale: Some(Scale::Intensity), ..Metadata::new(Kind::Matrix) };
     let matrix = Matrix::from_blocks(&path, metadata, spots, samples, store)?;
-    Ok(Source::of_matrix("GenePix", matrix, Some(sheet)))
+    Ok(Source::of_loaded(Loaded { sheet: Some(sheet), ..matrix.into() }))
 }
 
 fn open(path: &Path) -> Result<Delimited> {
     let mut file = Delimited::open(path)?;
-    if format_of(&mut file)? != Format::GenePix {
-        return Err(Error::input(path, "this is not a GenePix file, and only those are read several at once")
-            .remedy("give one input"));
+    if !recognizes(&file.first_cell()?) {
+        return Err(
+            Error::input(path, "this is not a GenePix file, as the first is").remedy("give files of one format")
+        );
     }
     Ok(file)
 }

@@ -2,28 +2,39 @@
 
 use bunhill_tables::{Frame, Result, limits};
 
-use super::columns::Known;
-use super::layout::Layout;
-use super::{ReadOptions, Source};
 use crate::delimited::{Delimited, Row};
+use crate::import::columns::Known;
+use crate::import::format::{Format, Reader};
+use crate::import::layout::Layout;
+use crate::import::options::ReadOptions;
+use crate::import::source::Source;
 use crate::text;
 
+pub(super) const GCT: Format = Format {
+    name: "GCT",
+    reader: Reader::Preamble {
+        recognizes: |first| ["#1.2", "#1.3"].contains(&first),
+        read,
+        sheet: |mut file| Ok(read_head(&mut file)?.sheet),
+        several: None,
+    },
+};
+
 /// What stands above the values.
-pub(super) struct Head {
+struct Head {
     header: Row,
     rows: usize,
     first_sample: usize,
-    pub(super) sheet: Option<Frame>,
+    sheet: Option<Frame>,
 }
 
-pub(super) fn read(mut file: Delimited, options: &ReadOptions) -> Result<Source> {
+fn read(mut file: Delimited, options: &ReadOptions) -> Result<Source> {
     let Head { header, rows, first_sample, sheet } = read_head(&mut file)?;
-    let known = Known { id: Some(0), samples: Some((first_sample..header.extent()).collect()), annotations: None };
-    let layout = Layout { known, rows: Some(rows), ..Layout::default() };
-    Ok(Source::of_text("GCT", layout.plan(file, header, options)?, sheet))
+    let known = Known::of_samples(0, first_sample..header.extent());
+    Layout { known, rows: Some(rows), sheet, ..Layout::default() }.open(file, header, options)
 }
 
-pub(super) fn read_head(file: &mut Delimited) -> Result<Head> {
+fn read_head(file: &mut Delimited) -> Result<Head> {
     let origin = file.origin.clone();
     let mut next = || file.next_filled_row()?.ok_or_else(|| origin.error("this GCT file is cut short"));
     let (version, shape, header) = (next()?, next()?, next()?);
@@ -44,9 +55,8 @@ pub(super) fn read_head(file: &mut Delimited) -> Result<Head> {
     let first_sample = 1 + annotations;
     if header.extent() != first_sample + samples {
         let (expected, found) = (first_sample + samples, header.extent());
-        let message =
-            format!("the line above implies {expected} columns, and the header has {found}; correct one of them");
-        return Err(origin.error_at(header.line, message));
+        let problem = format!("the line above implies {expected} columns, and the header has {found}");
+        return Err(origin.error_at(header.line, problem).remedy("correct one of them"));
     }
     let mut sheet = Frame::from_file(&origin.path);
     sheet.put_text("sample", &header.cells[first_sample..][..samples]);
