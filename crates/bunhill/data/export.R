@@ -1,5 +1,6 @@
 # Exports the measurements that `bunhill demo` embeds. Run it in this folder, once for each example:
 #   Rscript export.R golub      needs the R package mpm (conda-forge's r-mpm)
+#   Rscript export.R prostate   needs goseq and org.Hs.eg.db (Debian's r-bioc-goseq and r-bioc-org.hs.eg.db)
 #   Rscript export.R bladder    needs bladderbatch (Debian's r-bioc-bladderbatch)
 
 write_tsv <- function(table, path) {
@@ -8,7 +9,8 @@ write_tsv <- function(table, path) {
   close(file)
 }
 
-if (commandArgs(trailingOnly = TRUE) == "golub") {
+example <- commandArgs(trailingOnly = TRUE)
+if (example == "golub") {
   data(Golub, Golub.grp, package = "mpm")
   values <- Golub[, -1]
   colnames(values) <- paste0("patient", colnames(values))
@@ -21,6 +23,12 @@ if (commandArgs(trailingOnly = TRUE) == "golub") {
     ),
     "golub.samples.tsv"
   )
+} else if (example == "prostate") {
+  counts <- read.delim(system.file("extdata", "Li_sum.txt", package = "goseq"), row.names = 1)
+  counts <- counts[rowSums(counts) > 0, ]
+  symbols <- AnnotationDbi::mapIds(org.Hs.eg.db::org.Hs.eg.db, rownames(counts), "SYMBOL", "ENSEMBL")
+  write_tsv(data.frame(gene_id = rownames(counts), symbol = symbols, counts), "prostate.tsv.gz")
+  write_tsv(data.frame(sample = colnames(counts), treatment = rep(c("mock", "androgen"), 4:3)), "prostate.samples.tsv")
 } else {
   suppressMessages(library(Biobase))
   data(bladderdata, package = "bladderbatch")

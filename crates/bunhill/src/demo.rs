@@ -5,10 +5,13 @@ mod breeding;
 mod classify;
 mod golub;
 mod mapping;
+mod prostate;
+mod pull_down;
 mod sequences;
 
 use std::path::Path;
 
+use bunhill_contracts::columns;
 use bunhill_stage::{Context, Output, Result, Stage};
 use bunhill_tables::{Frame, Partial, Table, commit};
 use clap::builder::PossibleValuesParser;
@@ -26,6 +29,8 @@ struct Example {
 }
 
 const EXAMPLES: &[Example] = &[
+    prostate::EXAMPLE,
+    pull_down::EXAMPLE,
     golub::EXAMPLE,
     bladder::EXAMPLE,
     classify::EXAMPLE,
@@ -34,12 +39,12 @@ const EXAMPLES: &[Example] = &[
     breeding::EXAMPLE,
     mapping::EXAMPLE,
 ];
-const DEFAULT_EXAMPLES: [&str; 2] = ["golub", "bladder"];
+const DEFAULT_EXAMPLES: [&str; 4] = ["prostate", "pull-down", "golub", "bladder"];
 
 /// Run worked examples, and say what they found
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The examples to run; golub and bladder are real data
+    /// The examples to run; prostate, golub and bladder are real data
     #[arg(value_name = "EXAMPLE", default_values = DEFAULT_EXAMPLES)]
     #[arg(value_parser = PossibleValuesParser::new(EXAMPLES.iter().map(|example| example.name).chain(["all"])))]
     examples: Vec<String>,
@@ -51,7 +56,6 @@ pub(crate) struct Args {
 impl Stage for Args {
     const NAME: &'static str = "demo";
     const EXAMPLE: &'static str = "bunhill demo\nbunhill demo all -o examples";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, context: &Context) -> Result<()> {
         // The examples speak for themselves; each step's warnings are in its table and the report.
@@ -64,12 +68,21 @@ impl Stage for Args {
             (example.prepare)(&folder, context)?;
             let outputs = crate::run::execute(&folder.join("config.yaml"), &folder, context)?;
             let lines = (example.explain)(&folder, &Table::open(&outputs[0])?.read_all()?)?;
-            let paths =
-                outputs.iter().zip(["Results", "Report"]).map(|(path, what)| format!("{what}: {}", path.display()));
+            let paths = outputs
+                .iter()
+                .zip(["Results", "Workbook", "Report"])
+                .map(|(path, what)| format!("{what}: {}", path.display()));
             print(lines.into_iter().chain(paths).map(|line| format!("  {line}\n")).collect::<String>())?;
         }
         Ok(())
     }
+}
+
+/// The numbers of features that are called up and down.
+fn count_calls(calls: &Frame) -> Result<(usize, usize)> {
+    let (directions, called) = (calls.numbers(columns::DIRECTION)?, calls.flags(columns::CALLED)?);
+    let count = |sign: f64| (0..calls.rows()).filter(|&row| called[row] && directions[row] == sign).count();
+    Ok((count(1.0), count(-1.0)))
 }
 
 /// Fills a folder by `bunhill simulate` with these words.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use bunhill_contracts::columns;
 use bunhill_stage::Result;
 use bunhill_stats::summary::order;
 use bunhill_tables::Frame;
@@ -23,10 +24,10 @@ pub(super) const MATRIX: (&str, &[u8]) = ("intensities.tsv.gz", include_bytes!("
 pub(super) const SHEET: (&str, &[u8]) = ("samples.tsv", include_bytes!("../../data/golub.samples.tsv"));
 
 fn explain(_: &Path, calls: &Frame) -> Result<Vec<String>> {
-    let (ids, medians, called) = (calls.text("feature")?, calls.numbers("posterior_median")?, calls.flags("called")?);
-    let (low, high, ranked) =
-        (calls.numbers("credible_low")?, calls.numbers("credible_high")?, order(&calls.numbers("p_value")?));
-    let count = |sign: f64| (0..calls.rows()).filter(|&row| called[row] && medians[row] * sign > 0.0).count();
+    let (ids, medians) = (calls.text(columns::FEATURE)?, calls.numbers(columns::POSTERIOR_MEDIAN)?);
+    let (low, high) = (calls.numbers(columns::CREDIBLE_LOW)?, calls.numbers(columns::CREDIBLE_HIGH)?);
+    let ranked = order(&calls.numbers(columns::P_VALUE)?);
+    let (up, down) = super::count_calls(calls)?;
     let strongest: Vec<String> =
         ranked.iter().take(4).map(|&row| format!("{} ({:+.1})", ids.value(row), medians[row])).collect();
     let marker = ranked.iter().zip(1..).find(|&(&row, _)| ids.value(row) == CYSTATIN_C).map(|(&row, rank)| {
@@ -37,10 +38,8 @@ fn explain(_: &Path, calls: &Frame) -> Result<Vec<String>> {
     });
     let summary = [
         format!(
-            "Of {} genes, {} are higher in AML and {} are lower, at a false discovery rate of 5%.",
-            calls.rows(),
-            count(1.0),
-            count(-1.0)
+            "Of {} genes, {up} are higher in AML and {down} are lower, at a false discovery rate of 5%.",
+            calls.rows()
         ),
         format!("The strongest, with their log2 fold changes: {}.", strongest.join(", ")),
     ];

@@ -6,7 +6,7 @@
 use bunhill_stage::{Context, Output, Result, Stage, refuse, values};
 use bunhill_stats::random::{Stream, normal, stream, uniform};
 use bunhill_tables::{Frame, Kind, MatrixWriter, Metadata, Partial, Scale, commit, write_table};
-use rand_distr::{Distribution, Poisson};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 const MOST_VALUES: usize = 20_000_000_000;
 const MOST_FEATURES: usize = 50_000_000;
@@ -14,6 +14,8 @@ const MOST_SAMPLES: usize = 100_000;
 /// Features are drawn in runs of this many, each from its own streams.
 const RUN: usize = 1024;
 const PRIOR_DF: usize = 6;
+/// In log2 units. A proportion's log odds are its distance from this.
+const MEAN_ABUNDANCE: f64 = 7.0;
 
 /// An expression matrix, with its sheet, its truth and a config
 #[derive(Debug, clap::Args)]
@@ -28,7 +30,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = values::count)]
     samples: usize,
     /// The scale of the values
-    #[arg(long, default_value = "log2", value_parser = bunhill_stage::scale::parser())]
+    #[arg(long, default_value = "log2", value_parser = scale_parser())]
     scale: Scale,
     /// The share of features that respond
     #[arg(long, value_name = "SHARE", default_value_t = 0.05, value_parser = values::non_negative)]
@@ -64,11 +66,15 @@ fn chi(df: usize, stream: &mut Stream) -> f64 {
     ((0..df).map(|_| normal(stream).powi(2)).sum::<f64>() / df as f64).sqrt()
 }
 
+fn scale_parser() -> impl TypedValueParser<Value = Scale> {
+    PossibleValuesParser::new(["intensity", "counts", "proportion", "log2"])
+        .try_map(|name| serde_json::from_value(name.into()))
+}
+
 impl Stage for Args {
     const NAME: &'static str = "simulate expression";
     const EXAMPLE: &'static str = "bunhill simulate expression --scale counts --batches 3 -o trial\n\
         bunhill simulate expression --confounded -o trial";
-    const CONFIGURABLE: bool = false;
 
     fn run(mut self, context: &Context) -> Result<()> {
         self.batches = self.batches.max(1 + usize::from(self.confounded));
@@ -124,10 +130,9 @@ impl Args {
     }
 
     fn draw_truth(&self, random: &mut Stream) -> Truth {
-        let abundance = 7.0 + 2.0 * normal(random);
+        let abundance = MEAN_ABUNDANCE + 2.0 * normal(random);
         let sigma = (0.15 + 0.25 / (1.0 + (abundance - 6.0).exp2())) / chi(PRIOR_DF, random);
-        let effect = self.effect_sd * normal(random);
-        Truth { abundance, sigma, effect: if uniform(random) < self.responding { effect } else { 0.0 } }
+        Truth { abundance, sigma, effect: super::effect(self.responding, self.effect_sd, random) }
     }
 
     /// One sample's values for a run of features. Samples of one batch or donor draw its effects from the same stream.
@@ -150,9 +155,8 @@ impl Args {
             }
             let value = match self.scale {
                 Scale::Log2 => log,
-                Scale::Counts => {
-                    Poisson::new(gain * (log - 1.0).min(30.0).exp2()).map_or(0.0, |reads| reads.sample(&mut own))
-                }
+                Scale::Counts => super::reads(gain * (log - 1.0).min(30.0).exp2(), &mut own),
+                Scale::Proportion => 1.0 / (1.0 + (MEAN_ABUNDANCE - log).exp2()),
                 _ => gain * (log.exp2() + 30.0 + 15.0 * normal(&mut own)),
             };
             if self.missing > 0.0 && uniform(&mut own) < self.missing { f64::NAN } else { value }
