@@ -4,7 +4,7 @@ PYTHON ?= python3
 PROGRAMS := $(abspath $(or $(CARGO_TARGET_DIR),target))/release
 export PATH := $(PROGRAMS):$(PATH)
 
-.PHONY: build demo test test-workflows test-interop lint bench dist
+.PHONY: build demo test test-workflows test-interop test-browser lint bench dist wheel
 
 build:
 	$(CARGO) build --release --locked --workspace
@@ -15,12 +15,16 @@ demo: build
 test: build
 	$(CARGO) test --release --locked --workspace --no-fail-fast
 
-# These two need the Python packages of tests/requirements.txt; the first also needs .ci/install-engines.
+# These three need the Python packages of tests/requirements.txt. The first also needs .ci/install-engines, and the
+# last needs Chromium.
 test-workflows: build
 	$(PYTHON) -m pytest -v tests/workflows
 
 test-interop: build
 	$(PYTHON) -m pytest -v tests/interop
+
+test-browser: build
+	BUNHILL=$(PROGRAMS)/bunhill $(PYTHON) -m pytest -v tests/browser
 
 lint:
 	$(CARGO) fmt --all --check
@@ -39,3 +43,6 @@ bench: build
 
 dist: build
 	packaging/dist.sh
+
+wheel:
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir dist .

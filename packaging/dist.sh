@@ -15,11 +15,9 @@ mkdir -p "$staging/tree/bin"
 # The flags go to the last step alone, and the release build's libraries are reused.
 link=(-C strip=symbols)
 [ "$(uname -s)" != Linux ] || link+=(-C target-feature=+crt-static)
-for main in crates/*/src/main.rs; do
-  crate=$(basename "${main%/src/main.rs}")
-  program=bunhill-$crate
-  [ "$crate" != bunhill ] || program=bunhill
-  "${CARGO:-cargo}" rustc --release --locked --package bunhill --features stages --bin "$program" -- "${link[@]}"
+for source in bunhill crates/bunhill/src/bin/*.rs; do
+  program=$(basename "$source" .rs)
+  "${CARGO:-cargo}" rustc --release --locked --package bunhill --bin "$program" -- "${link[@]}"
   cp "${CARGO_TARGET_DIR:-target}/release/$program" "$staging/tree/bin/"
 done
 packaging/install-share.sh "$staging/tree"

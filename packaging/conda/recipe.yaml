@@ -10,16 +10,15 @@ build:
   number: 0
   skip: win
   script:
-    - cargo-bundle-licenses --format yaml --output THIRDPARTY.yml
-    - cargo install --locked --no-track --root "$PREFIX" --path crates/bunhill --features stages
+    - cargo install --locked --no-track --root "$PREFIX" --path crates/bunhill
     - packaging/install-share.sh "$PREFIX"
+    - cp -R "$PREFIX/share/doc/bunhill/third-party" .
 
 requirements:
   build:
     - ${{ compiler('c') }}
     - ${{ stdlib('c') }}
     - ${{ compiler('rust') }} >=1.91
-    - cargo-bundle-licenses
 
 tests:
   - script:
@@ -31,4 +30,5 @@ about:
   license: MIT OR Apache-2.0
   license_file:
     - LICENSE*
-    - THIRDPARTY.yml
+    - crates/bunhill/data/NOTICE.md
+    - third-party/
