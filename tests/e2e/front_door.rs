@@ -1,5 +1,8 @@
 //! `demo`, `run` and `plan`, and configs.
 
+mod settings;
+mod strata;
+
 use serde_json::Value;
 
 use crate::support::{Sandbox, assert_close, program};
@@ -7,7 +10,7 @@ use crate::support::{Sandbox, assert_close, program};
 fn plan(sandbox: &Sandbox, config: &str) -> (String, Vec<String>) {
     let plan: Value = serde_json::from_str(&sandbox.run(&format!("plan {config} --quiet"))).unwrap();
     let names = plan["steps"].as_array().unwrap().iter().map(|step| step["name"].as_str().unwrap().to_owned());
-    (plan["route"].as_str().unwrap().to_owned(), names.filter(|name| name != "report").collect())
+    (plan["route"].as_str().unwrap().to_owned(), names.filter(|name| name != "report" && name != "export").collect())
 }
 
 #[test]
@@ -102,4 +105,18 @@ fn the_batch_reaches_the_model_from_wherever_the_config_names_it() {
         sandbox.run("run c.yaml");
         assert_eq!(sandbox.numbers("results/results.parquet", "df_residual")[0], 9.0);
     }
+}
+
+#[test]
+fn an_analysis_runs_beside_the_route_and_every_run_writes_a_workbook() {
+    let sandbox = Sandbox::new();
+    sandbox.run("simulate --features 300 --samples 20 --responding 0.2 -o .");
+    sandbox.write("c.yaml", sandbox.read("config.yaml") + "classify: {variable: group, folds: 2}\n");
+    sandbox.run("run c.yaml");
+    assert_eq!(sandbox.table("results/results.parquet").rows(), 300);
+    assert_eq!(sandbox.table("results/classes.parquet").rows(), 20);
+    assert!(sandbox.read("results/report.html").contains("Classification"));
+    assert!(sandbox.path("results/results.xlsx").exists());
+    sandbox.write("d.yaml", sandbox.read("config.yaml") + "evo-distance: {}\n");
+    sandbox.refuses("run d.yaml -o other", &["'contrast' has no effect beside 'evo-distance'"]);
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use crate::support::{Sandbox, program};
@@ -20,13 +20,32 @@ fn with_matrix() -> Sandbox {
     sandbox
 }
 
+/// The tests themselves may be run under `nohup`, so `env` says what SIGHUP is to do.
+fn import_from_a_pipe(sandbox: &Sandbox, hangup: &str) -> Child {
+    let mut command = Command::new("env");
+    command.arg(hangup).arg(program("bunhill")).args(["import", "-i", "/dev/stdin", "-o", "out.parquet"]);
+    command.current_dir(sandbox.path("")).stdin(Stdio::piped()).spawn().unwrap()
+}
+
+#[test]
+fn a_stage_under_nohup_outlives_a_hangup() {
+    let sandbox = with_matrix();
+    let mut child = import_from_a_pipe(&sandbox, "--ignore-signal=HUP");
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(sandbox.read("m.tsv").as_bytes()).unwrap();
+    Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]).status().unwrap();
+    drop(input);
+    assert!(child.wait().unwrap().success());
+    assert_eq!(sandbox.table("out.parquet").rows(), 20_000);
+}
+
 #[test]
 fn a_killed_stage_leaves_the_earlier_output() {
-    for signal in ["TERM", "KILL"] {
+    for signal in ["TERM", "HUP", "KILL"] {
         let sandbox = with_matrix();
         sandbox.write("out.parquet", "earlier");
         // The input's pipe stays open, so the import cannot finish.
-        let mut child = sandbox.command("import -i /dev/stdin -o out.parquet").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = import_from_a_pipe(&sandbox, "--default-signal=HUP");
         let mut input = child.stdin.take().unwrap();
         input.write_all(sandbox.read("m.tsv").as_bytes()).unwrap();
         while files(&sandbox).len() == 2 {
@@ -92,4 +111,25 @@ fn a_closed_pipe_is_no_failure() {
         let status = sandbox.command(arguments).stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
         assert!(status.success(), "bunhill {arguments}: {status}");
     }
+}
+
+#[test]
+fn an_output_inside_an_input_folder_is_refused() {
+    let sandbox = with_matrix();
+    sandbox.run("import -i m.tsv -o parts/part-0.parquet");
+    sandbox.refuses("normalize -i parts -o parts/normalized.parquet", &["inside the input folder"]);
+    assert!(!sandbox.path("parts/normalized.parquet").exists());
+}
+
+#[test]
+fn a_second_run_into_one_folder_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.run("simulate --features 200 -o .");
+    sandbox.write("results/.bunhill.lock", "");
+    let first_run = std::fs::File::open(sandbox.path("results/.bunhill.lock")).unwrap();
+    first_run.lock().unwrap();
+    sandbox.refuses("run config.yaml", &["another run is writing here"]);
+    drop(first_run);
+    sandbox.run("run config.yaml");
+    assert!(!sandbox.path("results/.bunhill.lock").exists());
 }

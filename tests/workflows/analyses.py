@@ -42,6 +42,19 @@ def lower(folder: Path) -> Config:
     return SIMULATED | {"batch": "batch", "seed": 7, "contrast": COMPARISON}
 
 
+def strata(folder: Path) -> Config:
+    """Two tissues, of which one is confounded with its batches, so that their routes differ."""
+    simulate(folder, "--samples=16")
+    lines = (folder / "samples.tsv").read_text().splitlines()
+    rows = [dict(zip(lines[0].split("\t"), line.split("\t"), strict=True)) for line in lines[1:]]
+    sheet = ["sample\tgroup\ttissue\tbatch"]
+    for position, row in enumerate(sorted(rows, key=lambda row: row["group"])):
+        tissue, batch = ("liver", position // 2 % 2) if position % 2 else ("T cells", row["group"])
+        sheet.append(f"{row['sample']}\t{row['group']}\t{tissue}\tb{batch}")
+    (folder / "samples.tsv").write_text("\n".join(sheet))
+    return SIMULATED | {"by": "tissue", "batch": "batch", "shards": 2, "contrast": COMPARISON}
+
+
 def classify(folder: Path) -> Config:
     simulate(folder)
     return SIMULATED | {"classify": {"variable": "group", "folds": 3, "save-model": "model.parquet"}}
@@ -75,11 +88,11 @@ def same(found: object, expected: object) -> bool:
 
 
 def assert_same_as_run(config: Path, results: Path, but: str = "") -> None:
-    """Every file of `bunhill run`, but one, is among the results, and every table has the same cells."""
+    """Every file of `bunhill run`, but those of one name, is among the results, and every table has the same cells."""
     with tempfile.TemporaryDirectory() as folder:
         bunhill("run", "--quiet", config, "--output", folder)
-        names = {path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file()} - {Path(but)}
-        assert {Path("results.parquet"), Path("report.html")} <= names
+        names = {path.relative_to(folder) for path in Path(folder).rglob("*") if path.is_file() and path.name != but}
+        assert {Path("results.parquet"), Path("results.xlsx"), Path("report.html")} <= names
         for name in names:
             assert (results / name).stat().st_size > 0
             if name.suffix == ".parquet":

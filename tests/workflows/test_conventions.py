@@ -47,10 +47,30 @@ def test_the_packages_and_workflows_keep_up_with_the_programs() -> None:
     version = bunhill("--version").split()[1]
     for path in ["packaging/conda/recipe.yaml", "packaging/Containerfile", "workflows/nextflow/nextflow.config"]:
         assert version in (REPOSITORY / path).read_text(), path
-    manifest = (REPOSITORY / "crates/bunhill/Cargo.toml").read_text()
-    for stage in {main.parents[1].name for main in REPOSITORY.glob("crates/*/src/main.rs")} - {"bunhill"}:
-        assert f'name = "bunhill-{stage}"\npath = "../{stage}/src/main.rs"' in manifest
-        assert (WORKFLOWS / "nextflow/modules/local/bunhill" / stage.replace("-", "_") / "main.nf").exists()
+
+
+def test_a_pipeline_of_ones_own_includes_modules_by_name(tmp_path: Path) -> None:
+    engine, modules = Engine("nextflow", tmp_path), WORKFLOWS / "nextflow/modules/local/bunhill"
+    (tmp_path / "main.nf").write_text(f"""
+        include {{ BUNHILL_NORMALIZE }} from '{modules}/normalize'
+        include {{ BUNHILL_STEP as BUNHILL_EXPORT }} from '{modules}/step'
+        workflow {{
+            def meta = [id: 'a', inputs: ['input'], outputs: [output: 'a.parquet'], flags: ['--method', 'tmm']]
+            BUNHILL_NORMALIZE(channel.of([meta, [file('{EXAMPLE.parent}/matrix.parquet')], []]))
+            def text = [id: 'b', inputs: ['input'], outputs: [output: 'a.tsv']]
+            BUNHILL_EXPORT(BUNHILL_NORMALIZE.out.files.map {{ _meta, matrix -> [text, [matrix], []] }})
+        }}
+    """)
+    engine.execute(["nextflow", "run", "main.nf"])
+    assert next(tmp_path.glob("work/*/*/outputs/a.tsv")).read_text().startswith("feature\t")
+
+
+def test_site_settings_reach_a_process_by_its_name(tmp_path: Path) -> None:
+    engine = Engine("nextflow", tmp_path)
+    (tmp_path / "site.config").write_text("process { withName: BUNHILL_CONTRAST { ext.args = '--log-format json' } }")
+    engine.execute([*engine.command(EXAMPLE), "-c", "site.config"])
+    scripts = [path.read_text() for path in tmp_path.glob("work/*/*/.command.sh")]
+    assert sum("--log-format json" in script for script in scripts) == 3
 
 
 def test_inputs_in_the_folder_for_figures_are_not_deleted(tmp_path: Path) -> None:

@@ -10,6 +10,8 @@ mod plan;
 mod process;
 mod run;
 mod simulate;
+mod stages;
+mod strata;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -18,32 +20,15 @@ use bunhill_stage::Result;
 use clap::Command;
 
 use crate::process::Entry;
-
-/// The stages, each of which is also its own program.
-const STAGES: &[Entry] = &[
-    Entry::of::<bunhill_summarize::Args>(),
-    Entry::of::<bunhill_normalize::Args>(),
-    Entry::of::<bunhill_contrast::Args>(),
-    Entry::of::<bunhill_shrink_variance::Args>(),
-    Entry::of::<bunhill_threshold::Args>(),
-    Entry::of::<bunhill_batch_unconfound::Args>(),
-    Entry::of::<bunhill_enrich::Args>(),
-    Entry::of::<bunhill_classify::Args>(),
-    Entry::of::<bunhill_genomic_select::Args>(),
-    Entry::of::<bunhill_associate::Args>(),
-    Entry::of::<bunhill_qtl_scan::Args>(),
-    Entry::of::<bunhill_evo_distance::Args>(),
-    Entry::of::<bunhill_block_align::Args>(),
-    Entry::of::<bunhill_report::Args>(),
-];
+use crate::stages::STAGES;
 
 /// The other subcommands, less `simulate`, which has its own.
 const TOOLS: &[Entry] = &[
     Entry::of::<demo::Args>(),
     Entry::of::<run::Args>(),
     Entry::of::<plan::Args>(),
-    Entry::of::<import::Args>(),
-    Entry::of::<export::Args>(),
+    Entry::of::<strata::Select>(),
+    Entry::of::<strata::Gather>(),
     Entry::of::<inspect::Args>(),
     Entry::of::<manual::Manual>(),
     Entry::of::<manual::Completions>(),
@@ -69,6 +54,11 @@ pub fn main() -> ExitCode {
 
 fn find(name: &str) -> Option<&'static Entry> {
     TOOLS.iter().chain(STAGES).find(|entry| entry.name == name)
+}
+
+/// A command that the plan relies on.
+fn entry(name: &str) -> Result<&'static Entry> {
+    find(name).ok_or_else(|| bunhill_stage::Error::Failed(format!("there is no stage '{name}'")))
 }
 
 /// Runs the command that these words would after `bunhill`.

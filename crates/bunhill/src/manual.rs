@@ -21,7 +21,6 @@ pub(crate) struct Manual {
 impl Stage for Manual {
     const NAME: &'static str = "manual";
     const EXAMPLE: &'static str = "bunhill manual -o ~/.local/share/man/man1";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, _: &Context) -> Result<()> {
         let mut command = crate::command().disable_help_subcommand(true);
@@ -46,14 +45,13 @@ pub(crate) struct Completions {
     /// The shell
     shell: Shell,
     /// Complete the program bunhill-STAGE, not bunhill
-    #[arg(long, value_name = "STAGE", value_parser = crate::STAGES.iter().map(|entry| entry.name).collect::<Vec<_>>())]
+    #[arg(long, value_name = "STAGE", value_parser = crate::STAGES.iter().filter(|entry| entry.has_program).map(|entry| entry.name).collect::<Vec<_>>())]
     stage: Option<String>,
 }
 
 impl Stage for Completions {
     const NAME: &'static str = "completions";
     const EXAMPLE: &'static str = "bunhill completions bash > ~/.local/share/bash-completion/completions/bunhill";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, _: &Context) -> Result<()> {
         let (mut command, program) = match self.stage.as_deref().and_then(crate::find) {

@@ -1,33 +1,28 @@
 //! `bunhill plan`: from a config to the commands that carry it out. `run` and every workflow follow it.
 
-mod engine;
+mod analyses;
+mod checks;
+mod input;
 mod make;
+mod planner;
+mod preparation;
 mod route;
-mod steps;
+mod step;
+mod strata;
 
 use std::path::{Path, PathBuf};
 
-use bunhill_formats::import;
 use bunhill_stage::shards::Shard;
-use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, read_sheet, same_file, scale};
-use bunhill_tables::Scale;
-use route::Route;
+use bunhill_stage::{Context, Output, Result, Stage, same_file};
+use planner::Planner;
 use serde::Serialize;
-use steps::{Step, Steps};
+use step::Step;
 
 use crate::config::Config;
 use crate::process::print;
+use crate::stages::STAGES;
 
-/// The stages that end an analysis of another kind, each with the further tables that a run keeps.
-const OTHER_ANALYSES: [(&str, &[&str]); 6] = [
-    ("associate", &[]),
-    ("classify", &["drivers"]),
-    ("genomic-select", &["effects"]),
-    ("qtl-scan", &["peaks"]),
-    ("evo-distance", &[]),
-    ("block-align", &["residues"]),
-];
-const EXPRESSION_STAGES: [&str; 4] = ["contrast", "shrink-variance", "threshold", "batch-unconfound"];
+/// The table of a run's first analysis.
 const RESULTS: &str = "results.parquet";
 
 /// Check a config and its sheet, and print the route and the steps as JSON
@@ -47,131 +42,87 @@ pub(crate) struct Args {
 impl Stage for Args {
     const NAME: &'static str = "plan";
     const EXAMPLE: &'static str = "bunhill plan analysis.yaml";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, context: &Context) -> Result<()> {
         let config = Config::read(&self.file)?;
-        let shards =
-            config.value("shards").unwrap_or("1").parse().ok().filter(|count| (1..=Shard::MOST).contains(count));
-        let shards =
-            shards.ok_or_else(|| config.error(format!("'shards' must be a whole number from 1 to {}", Shard::MOST)))?;
-        let plan = Plan::new(&config, &self.output, shards, context)?;
-        engine::check_figures(&plan.steps, &self.file)?;
+        let plan = Plan::new(&config, &self.output, Jobs::Separate, context)?;
+        checks::figures_have_their_own_folder(&plan.steps, &self.file)?;
         if self.make {
             return print(make::rules(&plan, &self.output)?);
         }
-        print(serde_json::to_string_pretty(&plan).map_err(|error| config.error(error.to_string()))?)
+        print(serde_json::to_string_pretty(&plan).map_err(|error| config.error(error))?)
     }
+}
+
+/// Where a plan's steps will run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Jobs {
+    /// In one process, whose threads share out the work, so there are no shards.
+    Together,
+    /// As an engine's jobs.
+    Separate,
 }
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Plan {
     /// Of Bunhill, so that an engine reruns the steps after an upgrade.
     version: &'static str,
-    /// `upper`, `lower`, or the last stage of another kind of analysis.
+    /// `upper`, `lower`, `mixed` if strata differ, or the stage of another kind of analysis.
     route: &'static str,
     pub(crate) reason: String,
     pub(crate) results: PathBuf,
+    pub(crate) workbook: PathBuf,
     pub(crate) report: PathBuf,
     pub(crate) steps: Vec<Step>,
 }
 
 impl Plan {
-    pub(crate) fn new(config: &Config, folder: &Path, shards: usize, context: &Context) -> Result<Self> {
-        let mut steps = Steps::new(config, folder, context)?;
-        let mut others = OTHER_ANALYSES.iter().filter(|(stage, _)| config.has(stage));
-        let (route, reason) = match others.next() {
-            Some(&(stage, tables)) => {
-                let second = others
-                    .map(|(stage, _)| *stage)
-                    .chain(EXPRESSION_STAGES)
-                    .chain(["route"])
-                    .find(|key| config.has(key));
-                if let Some(second) = second.or((shards > 1).then_some("shards")) {
-                    return Err(config
-                        .error(format!("'{second}' has no effect beside '{stage}'"))
-                        .remedy("a config describes one analysis"));
-                }
-                prepare(&mut steps, config, stage == "classify")?;
-                steps.add(stage).output("output", RESULTS).tables(tables).shown().finish()?;
-                (stage, format!("the config has a {stage} section"))
+    pub(crate) fn new(config: &Config, folder: &Path, jobs: Jobs, context: &Context) -> Result<Self> {
+        let shards = config.value("shards").unwrap_or("1").parse().ok();
+        let shards = shards.filter(|count| (1..=Shard::MOST).contains(count));
+        let shards =
+            shards.ok_or_else(|| config.error(format!("'shards' must be a whole number from 1 to {}", Shard::MOST)))?;
+        let seed = context.given("seed").then(|| context.seed.to_string());
+        let mut planner = Planner::new(config, folder, if jobs == Jobs::Separate { shards } else { 1 }, seed);
+        let analyses = analyses::Analyses::of(config, shards)?;
+
+        let mut whole = input::first_branch(&planner, analyses.input)?;
+        planner.prepare_samples(&mut whole)?;
+        let (route, reason) = match config.value("by") {
+            Some(column) => strata::analyse(&mut planner, &analyses, &mut whole, column)?,
+            None => {
+                let route = analyses.route(&planner, &whole)?;
+                analyses.add(&mut planner, &mut whole, route.as_ref())?;
+                analyses.describe(route.as_ref())
             }
-            None => expression(&mut steps, config, shards)?,
         };
-        let report = steps.report()?;
-        let version = env!("CARGO_PKG_VERSION");
-        Ok(Self { version, route, reason, results: folder.join(RESULTS), report, steps: steps.into_checked()? })
+        planner.finish(&whole)?;
+        checks::every_setting_applies(config, &planner.applied, &reason)?;
+        checks::files_exist_and_survive(config, &planner.steps)?;
+        Ok(Self {
+            version: env!("CARGO_PKG_VERSION"),
+            route,
+            reason,
+            results: folder.join(RESULTS),
+            workbook: folder.join("results.xlsx"),
+            report: folder.join("report.html"),
+            steps: planner.steps,
+        })
     }
 
-    /// The tables in `folder` that another route would have written.
-    pub(crate) fn leftovers(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
-        let files = || self.steps.iter().flat_map(|step| step.inputs.iter().chain(&step.outputs));
-        let tables = ["normalized", "effects", "tests", "adjusted"].map(|name| folder.join(format!("{name}.parquet")));
-        tables.into_iter().filter(move |path| path.exists() && !files().any(|file| same_file(&file.path, path)))
+    /// The tables in `folder` that another plan would have written.
+    pub(crate) fn leftovers(&self, folder: &Path) -> Vec<PathBuf> {
+        let declarations = STAGES.iter().filter_map(|stage| Some(stage.declared?.declaration));
+        let further = declarations.clone().flat_map(|declaration| declaration.further_tables);
+        let names = declarations.map(|declaration| declaration.file.to_owned());
+        let names = names.chain(further.map(|table| format!("{table}.parquet")));
+        let strata = folder.join(strata::FOLDER).read_dir().into_iter().flatten().flatten();
+        let mut paths: Vec<PathBuf> = names.map(|name| folder.join(name)).collect();
+        paths.extend(strata.map(|stratum| stratum.path().join(RESULTS)));
+        let files = || self.steps.iter().flat_map(Step::files);
+        paths.retain(|path| path.exists() && !files().any(|file| same_file(&file.path, path)));
+        paths.sort();
+        paths.dedup();
+        paths
     }
-}
-
-/// Adds the steps that make a log2 matrix: those that the config names or, if one is needed, its values call for.
-fn prepare(steps: &mut Steps, config: &Config, needs_log2: bool) -> Result<()> {
-    let (mut import, mut normalize) = (config.has("import"), config.has("normalize").then_some(None));
-    let chosen =
-        config.section("normalize").iter().any(|(key, _)| ["method", "model", "strata"].contains(&key.as_str()));
-    if needs_log2 && !chosen {
-        let reading: ReadFlags =
-            steps.add(if import { "import" } else { "normalize" }).output("output", RESULTS).parsed()?;
-        let mut matrix = reading.open(steps.input())?;
-        if let Some(sheet) = steps.sheet() {
-            matrix = matrix.with_samples(&read_sheet(sheet)?.join(matrix.samples())?.columns);
-        }
-        match scale::of(&matrix)? {
-            Scale::Log2 => import |= normalize.is_none() && !import::is_parquet(steps.input()),
-            Scale::Counts => normalize = Some(Some("tmm")),
-            _ => normalize = Some(None),
-        }
-    }
-    if import {
-        steps.add("import").output("output", "imported.parquet").finish()?;
-    }
-    if needs_log2 {
-        steps.show_latest();
-    }
-    if let Some(method) = normalize {
-        steps.add("normalize").flag("method", method).output("output", "normalized.parquet").shown().finish()?;
-    }
-    Ok(())
-}
-
-fn expression(steps: &mut Steps, config: &Config, shards: usize) -> Result<(&'static str, String)> {
-    let Route { lower, batch, reason } = Route::choose(steps, config)?;
-    prepare(steps, config, true)?;
-    if lower {
-        let step = steps.add("batch-unconfound").flag("batch", batch.as_deref()).tables(&["adjusted"]);
-        step.output("output", RESULTS).shown().finish()?;
-        return Ok(("lower", reason));
-    }
-    let effects = if shards == 1 {
-        vec![steps.add("contrast").flag("batch", batch.as_deref()).output("output", "effects.parquet").finish()?]
-    } else {
-        let matrix = steps.latest().to_owned();
-        let model = steps
-            .add("contrast")
-            .flag("batch", batch.as_deref())
-            .named("contrast-model")
-            .output("save-model", "contrast-model.parquet")
-            .finish()?;
-        let shard = |number: usize| {
-            let step = steps
-                .add("contrast")
-                .flag("batch", batch.as_deref())
-                .named(&format!("contrast-{number}"))
-                .flag("shard", Some(&format!("{number}/{shards}")));
-            let step =
-                step.inputs("input", std::slice::from_ref(&matrix)).inputs("model", std::slice::from_ref(&model));
-            step.output("output", &format!("effects-{number}.parquet")).finish()
-        };
-        (1..=shards).map(shard).collect::<Result<_>>()?
-    };
-    steps.add("shrink-variance").inputs("input", &effects).output("output", "tests.parquet").finish()?;
-    steps.add("threshold").output("output", RESULTS).shown().finish()?;
-    Ok(("upper", reason))
 }

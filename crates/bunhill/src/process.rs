@@ -1,5 +1,6 @@
 //! What belongs to the process and not to a stage: threads, signals, the panic hook, the log and the exit code.
 
+mod folder_lock;
 mod launch;
 mod logging;
 
@@ -7,7 +8,8 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use bunhill_stage::{Error, Result};
-pub(crate) use launch::Entry;
+pub(crate) use folder_lock::FolderLock;
+pub(crate) use launch::{Entry, Planning};
 pub(crate) use logging::log_only_errors;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
@@ -49,6 +51,7 @@ fn clean_up_on_signals() {
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
             bunhill_tables::remove_partial_files();
+            folder_lock::remove_file();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     });

@@ -8,7 +8,8 @@ use std::path::Path;
 
 use bunhill_stage::{Result, refuse, shell_words};
 
-use super::{Plan, Step};
+use super::Plan;
+use super::step::Step;
 
 /// A recipe's line cannot hold a line break, so the shell is given one to use.
 const PREAMBLE: &str = "define BUNHILL_NEWLINE\n\n\nendef\nexport BUNHILL_NEWLINE\n";

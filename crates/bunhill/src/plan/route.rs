@@ -1,128 +1,114 @@
 //! Chooses between the linear model and the sampler, from the design alone.
 
 use bunhill_design::Error::Confounded;
-use bunhill_stage::{Error, Result, read_sheet};
+use bunhill_design::Sheet;
+use bunhill_stage::{Error, Result, Stage};
+use clap::FromArgMatches;
 
-use super::Steps;
+use super::planner::{Branch, Planner};
+use super::step::Draft;
 use crate::config::Config;
+use crate::process::Entry;
 
-/// The flags of `contrast` that `batch-unconfound` has no counterpart of.
-const UPPER_ONLY: [&str; 4] = ["test", "spots", "sample-weights", "ignore-batch"];
+const LINEAR_MODEL: &str = bunhill_contrast::Args::NAME;
+const SAMPLER: &str = bunhill_batch_unconfound::Args::NAME;
+/// The switch by which a stage beside the route goes ahead, and calls nothing, where the design is confounded.
+const ALLOW_CONFOUNDED: &str = "allow-confounded";
 
 pub(super) struct Route {
-    pub(super) lower: bool,
-    /// The column that the route's stage must allow for.
-    pub(super) batch: Option<String>,
+    /// On the lower route, the column of batches.
+    lower: Option<String>,
     pub(super) reason: String,
 }
 
-impl Route {
-    pub(super) fn choose(steps: &mut Steps, config: &Config) -> Result<Self> {
-        let sheet = read_sheet(steps.sheet().ok_or_else(|| {
-            config.error("'samples' is missing").remedy(
-                "name the sample sheet, which `bunhill import --samples-output` can start, \
-                 or the input again if it is a GEO or GCT 1.3 file",
-            )
-        })?)?;
-        let setting = |stage: &str, key: &str| {
-            config
-                .section(stage)
-                .into_iter()
-                .find(|(known, _)| known == key)
-                .and_then(|(_, value)| value.text().map(String::from))
-        };
-        let named = config
-            .value("batch")
-            .map(String::from)
-            .or(setting("contrast", "batch"))
-            .or(setting("batch-unconfound", "batch"));
-        let batch = named.clone().or(sheet.name("batch").ok().map(String::from));
-        let forced = match config.value("route").unwrap_or("auto") {
-            "auto" => (!config.has("contrast") && config.has("batch-unconfound")).then_some(true),
-            "upper" | "contrast" => Some(false),
-            "lower" | "batch-unconfound" => Some(true),
+/// The route that the config itself asks for.
+#[derive(Clone, Copy, PartialEq)]
+enum Asked {
+    Either,
+    Upper,
+    Lower,
+}
+
+impl Asked {
+    fn by(config: &Config) -> Result<Self> {
+        if !config.has(LINEAR_MODEL) && !config.has(SAMPLER) {
+            let example = "as in 'contrast: {variable: group, reference: control, target: treated}'";
+            return Err(config.error(format!("say what to compare, {example}")));
+        }
+        match config.value("route").unwrap_or("auto") {
+            "auto" if config.has(LINEAR_MODEL) => Ok(Self::Either),
+            "upper" | LINEAR_MODEL => Ok(Self::Upper),
+            "auto" | "lower" | SAMPLER => Ok(Self::Lower),
             other => {
-                return Err(config
-                    .error(format!("'route' is '{other}'"))
-                    .remedy("the choices are 'auto', 'upper' and 'lower'"));
+                Err(config.error(format!("'route' is '{other}'")).remedy("the choices are 'auto', 'upper' and 'lower'"))
             }
-        };
-        if !config.has("contrast") && !config.has("batch-unconfound") {
-            return Err(config.error(
-                "say what to compare, as in 'contrast: {variable: group, reference: control, target: treated}'",
-            ));
         }
-
-        let mut step = steps.add("contrast").output("output", super::RESULTS);
-        step = step.flag("batch", named.as_deref());
-        let checked = match step.parsed::<bunhill_contrast::Args>() {
-            Ok(contrast) if config.has("contrast") => contrast.check_design(&sheet),
-            other => other.map(drop),
-        };
-        let route = match (checked, forced) {
-            (Err(Error::Design(error @ Confounded { .. })), None | Some(true))
-                if is_batch(&error, batch.as_deref()) =>
-            {
-                Self { lower: true, batch, reason: format!("{error}, so batch-unconfound takes it") }
-            }
-            (Err(Error::Design(error @ Confounded { .. })), Some(false)) => {
-                return Err(config.error(&error).remedy("remove 'route' to let batch-unconfound take it"));
-            }
-            (Err(Error::Design(error @ Confounded { factor: Some(_), .. })), _) => {
-                let way_out = "take that column out of the formula and, if it marks batches, name it as 'batch'";
-                return Err(config.error(&error).remedy(way_out));
-            }
-            (Err(error), _) => return Err(error),
-            (Ok(()), Some(true)) if batch.is_none() => {
-                return Err(config.error("the lower route needs 'batch', the sheet's column of batches"));
-            }
-            (Ok(()), Some(true)) => Self { lower: true, batch, reason: "the config asks for batch-unconfound".into() },
-            (Ok(()), _) => {
-                let covariate =
-                    named.as_ref().map(|batch| format!(", with '{batch}' as a covariate")).unwrap_or_default();
-                Self {
-                    lower: false,
-                    batch: named,
-                    reason: format!("every contrast can be estimated by the linear model{covariate}"),
-                }
-            }
-        };
-        route.check_unused(config).map(|()| route)
-    }
-
-    /// A change to the model that this route cannot make is an error. Tuning for the other route is only noted,
-    /// since a config may be written before the design is known.
-    fn check_unused(&self, config: &Config) -> Result<()> {
-        let keys = |stage: &'static str| {
-            let is_off = |text: &str| ["false", "no", ""].contains(&text.to_lowercase().as_str());
-            let in_effect =
-                config.section(stage).into_iter().filter(move |(_, value)| !value.text().is_some_and(is_off));
-            in_effect.map(move |(key, _)| (stage, key))
-        };
-        let changes_answer = |(stage, key): &(&str, String)| {
-            UPPER_ONLY.contains(&key.as_str()) || (*stage, key.as_str()) == ("shrink-variance", "min-effect")
-        };
-        let unused: Vec<(&str, String)> = match self.lower {
-            true => keys("contrast")
-                .filter(changes_answer)
-                .chain(keys("shrink-variance"))
-                .chain(keys("threshold").filter(|(_, key)| key != "fdr"))
-                .collect(),
-            false => keys("batch-unconfound").filter(|(_, key)| key != "batch").collect(),
-        };
-        for setting @ (stage, key) in &unused {
-            let message = format!("'{key}' under '{stage}' has no effect, because {}", self.reason);
-            if changes_answer(setting)
-                || !self.lower && !["chains", "iterations", "burn-in", "controls"].contains(&key.as_str())
-            {
-                return Err(config.error(&message).remedy("remove it, or set 'route'"));
-            }
-            tracing::warn!("{message}");
-        }
-        Ok(())
     }
 }
 
-fn is_batch(error: &bunhill_design::Error, batch: Option<&str>) -> bool {
-    matches!((error, batch), (Confounded { factor: Some(factor), .. }, Some(batch)) if factor.eq_ignore_ascii_case(batch))
+/// The branch's sheet, which any route needs.
+pub(super) fn sheet<'a>(config: &Config, branch: &'a Branch) -> Result<&'a Sheet> {
+    branch.outlook.sheet.as_ref().ok_or_else(|| {
+        config.error("'samples' is missing").remedy(
+            "name the sample sheet, which `bunhill import --samples-output` can start, \
+             or the input again if it is a GEO or GCT 1.3 file",
+        )
+    })
+}
+
+/// The linear model's flags, as a branch would have them.
+pub(super) fn linear_model(planner: &Planner, branch: &Branch) -> Result<bunhill_contrast::Args> {
+    let draft = planner.draft(crate::entry(LINEAR_MODEL)?, branch)?.output("output", super::RESULTS);
+    Ok(bunhill_contrast::Args::from_arg_matches(&draft.build()?.1)?)
+}
+
+impl Route {
+    pub(super) fn choose(planner: &Planner, branch: &Branch) -> Result<Self> {
+        let config = planner.config;
+        let (sheet, asked) = (sheet(config, branch)?, Asked::by(config)?);
+        let batch = config.batch().or(sheet.name("batch").ok()).map(String::from);
+        let is_batch = |factor: &Option<String>| {
+            factor.as_ref().zip(batch.as_ref()).is_some_and(|(factor, batch)| factor.eq_ignore_ascii_case(batch))
+        };
+        let checked =
+            if config.has(LINEAR_MODEL) { linear_model(planner, branch)?.check_design(sheet) } else { Ok(()) };
+        match checked {
+            Err(Error::Design(ref error @ Confounded { ref factor, .. })) if is_batch(factor) => match asked {
+                Asked::Upper => Err(config.error(error).remedy("remove 'route' to let batch-unconfound take it")),
+                _ => Ok(Self { lower: batch, reason: format!("{error}, so batch-unconfound takes it") }),
+            },
+            Err(Error::Design(error @ Confounded { factor: Some(_), .. })) => {
+                let remedy = "take that column out of the formula and, if it marks batches, name it as 'batch'";
+                Err(config.error(error).remedy(remedy))
+            }
+            Err(error) => Err(error),
+            Ok(()) if asked != Asked::Lower => {
+                let covariate = config.batch().map(|batch| format!(", with '{batch}' as a covariate"));
+                let reason =
+                    format!("every contrast can be estimated by the linear model{}", covariate.unwrap_or_default());
+                Ok(Self { lower: None, reason })
+            }
+            Ok(()) if batch.is_none() => {
+                Err(config.error("the lower route needs 'batch', the sheet's column of batches"))
+            }
+            Ok(()) => Ok(Self { lower: batch, reason: "the config asks for batch-unconfound".into() }),
+        }
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        if self.lower.is_some() { "lower" } else { "upper" }
+    }
+
+    /// The stage that makes the calls.
+    pub(super) fn last_stage(&self) -> Result<&'static Entry> {
+        crate::entry(if self.lower.is_some() { SAMPLER } else { bunhill_threshold::Args::NAME })
+    }
+
+    /// On the lower route, tells a step of the batches, even if only the sheet names them.
+    pub(super) fn adapt<'a>(&self, mut draft: Draft<'a>) -> Draft<'a> {
+        if self.lower.is_some() && draft.takes(ALLOW_CONFOUNDED) {
+            draft = draft.switch(ALLOW_CONFOUNDED);
+        }
+        if draft.takes("batch") { draft.flag("batch", &self.lower) } else { draft }
+    }
 }

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Once;
 
-use bunhill_stage::{Context, Result, Stage, check_outputs, was_given};
+use bunhill_stage::declaration::{Data, Declaration, Declared, Outlook};
+use bunhill_stage::{Context, Result, Stage, check_outputs};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 
 use super::logging;
@@ -32,17 +33,45 @@ struct Common {
 pub struct Entry {
     /// The subcommand's name.
     pub name: &'static str,
+    /// Whether it is also the program `bunhill-NAME`.
+    pub has_program: bool,
+    /// Its part in a plan, if it has a section in a config.
+    pub declared: Option<Planning>,
     example: &'static str,
-    configurable: bool,
     augment: fn(Command) -> Command,
     run: fn(&ArgMatches, &Context) -> Result<()>,
 }
 
+/// The items of [`Declared`], as values.
+#[derive(Clone, Copy)]
+pub struct Planning {
+    pub declaration: Declaration,
+    pub is_called_for: fn(&Outlook) -> bool,
+    pub consumes: fn(&ArgMatches, &Outlook) -> Result<Data>,
+    pub foresee: fn(&ArgMatches, &mut Outlook) -> Result<()>,
+}
+
 impl Entry {
-    /// The entry of a stage.
+    /// The entry of a command that takes no config.
     pub const fn of<S: Stage>() -> Self {
         let run = |matches: &ArgMatches, context: &Context| S::from_arg_matches(matches)?.run(context);
-        Self { name: S::NAME, example: S::EXAMPLE, configurable: S::CONFIGURABLE, augment: S::augment_args, run }
+        Self { name: S::NAME, has_program: false, declared: None, example: S::EXAMPLE, augment: S::augment_args, run }
+    }
+
+    /// The entry of a stage.
+    pub const fn of_stage<S: Declared>() -> Self {
+        let planning = Planning {
+            declaration: S::DECLARATION,
+            is_called_for: S::is_called_for,
+            consumes: |matches, matrix| Ok(S::from_arg_matches(matches)?.consumes(matrix)),
+            foresee: |matches, matrix| S::from_arg_matches(matches)?.foresee(matrix),
+        };
+        Self { has_program: true, declared: Some(planning), ..Self::of::<S>() }
+    }
+
+    /// The same, as a subcommand only.
+    pub const fn without_program(self) -> Self {
+        Self { has_program: false, ..self }
     }
 
     /// Its flags and help.
@@ -52,7 +81,7 @@ impl Entry {
         let config = clap::arg!(--config <FILE> "Take flags from this YAML config; those on the command line win");
         let example: String = self.example.lines().map(continued).collect();
         Common::augment_args(own)
-            .args(self.configurable.then(|| config.value_parser(clap::value_parser!(PathBuf))))
+            .args(self.declared.map(|_| config.value_parser(clap::value_parser!(PathBuf))))
             .about(about.unwrap_or_default())
             .long_about(clap::builder::Resettable::from(long_about))
             .version(env!("CARGO_PKG_VERSION"))
@@ -67,12 +96,8 @@ impl Entry {
         if let Ok(given) = command.clone().ignore_errors(true).try_get_matches_from(words)
             && let Ok(Some(path)) = given.try_get_one::<PathBuf>("config")
         {
-            let wins =
-                |flag: &str| command.get_arguments().any(|arg| arg.get_long() == Some(flag) && was_given(arg, &given));
-            let settings = Config::read(path)?.settings(self.name, &command)?;
-            all.extend(
-                settings.iter().filter(|setting| !wins(&setting.flag)).flat_map(Setting::words).map(OsString::from),
-            );
+            let settings = Config::read(path)?.beside_flags(self, &command, &given)?;
+            all.extend(settings.iter().flat_map(Setting::words).map(OsString::from));
         }
         Ok(command.try_get_matches_from(all)?)
     }

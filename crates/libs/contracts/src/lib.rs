@@ -14,6 +14,7 @@ pub mod records;
 mod refusal;
 mod scale;
 mod units;
+mod version_1;
 
 pub use adjustment::*;
 pub use history::{DamagedRecord, Record, Step};

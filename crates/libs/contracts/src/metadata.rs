@@ -76,9 +76,7 @@ impl Metadata {
         }
         let mut metadata: Self = serde_json::from_value(value).map_err(damaged)?;
         if version == 1 {
-            metadata.normalization = Normalization::of_history(&metadata.history);
-            metadata.libraries = Libraries::of_history(&metadata.history);
-            metadata.adjustment = Adjustment::of_history(&metadata.history);
+            crate::version_1::migrate(&mut metadata);
         }
         Ok(metadata)
     }

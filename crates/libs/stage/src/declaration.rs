@@ -42,6 +42,8 @@ pub struct Declaration {
     pub further_tables: &'static [&'static str],
     /// What it takes from other stages' sections, unless its own says otherwise.
     pub borrows: &'static [Loan],
+    /// The switches that it has in a run, where no user is at hand to give them.
+    pub switches: &'static [&'static str],
     /// Whether `--save-model`, `--model` and `--shard` can split it into jobs.
     pub can_shard: bool,
     /// What a cluster should give it.
@@ -52,7 +54,17 @@ impl Declaration {
     /// A stage with one output, that borrows nothing and streams its input.
     pub const fn new(position: Position, consumes: Data, produces: Data, file: &'static str) -> Self {
         let needs = Needs::STREAMING;
-        Self { position, consumes, produces, file, further_tables: &[], borrows: &[], can_shard: false, needs }
+        Self {
+            position,
+            consumes,
+            produces,
+            file,
+            further_tables: &[],
+            borrows: &[],
+            switches: &[],
+            can_shard: false,
+            needs,
+        }
     }
 }
 

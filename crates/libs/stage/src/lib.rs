@@ -25,7 +25,7 @@ pub use context::{Context, flag_words, shell_words, was_given};
 pub use covariates::Covariates;
 pub use design_flags::{DesignFlags, join_and_warn, join_by_id, join_sheet, read_sheet};
 pub use error::{Error, Result};
-pub use paths::{Output, check_outputs, has_type, same_file};
+pub use paths::{Output, check_outputs, has_type, is_inside, same_file};
 pub use reading::ReadFlags;
 pub use warnings::{Warnings, printable};
 

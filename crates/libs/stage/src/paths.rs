@@ -51,6 +51,11 @@ pub fn same_file(one: &Path, other: &Path) -> bool {
     identity(one).is_some_and(|one| Some(one) == identity(other)) || resolved(one) == resolved(other)
 }
 
+/// Whether a path is a folder, or lies below it. Neither need exist.
+pub fn is_inside(path: &Path, folder: &Path) -> bool {
+    resolved(path).starts_with(resolved(folder))
+}
+
 /// Refuses an output that would destroy an input, or another output.
 pub fn check_outputs(command: &Command, matches: &ArgMatches) -> Result<()> {
     let paths = |is_wanted: fn(&Arg) -> bool| -> Vec<&Path> {
@@ -60,10 +65,19 @@ pub fn check_outputs(command: &Command, matches: &ArgMatches) -> Result<()> {
             .filter_map(|arg| matches.get_raw(arg.get_id().as_str()));
         values.flatten().map(Path::new).collect()
     };
-    let (inputs, outputs) = (paths(has_type::<PathBuf>), paths(has_type::<Output>));
+    let (mut inputs, outputs) = (paths(has_type::<PathBuf>), paths(has_type::<Output>));
+    let replaces = outputs.iter().any(|output| output.exists());
+    let companions: Vec<PathBuf> =
+        inputs.iter().filter(|_| replaces).flat_map(|input| bunhill_formats::companions(input)).collect();
+    inputs.extend(companions.iter().map(PathBuf::as_path));
     for (position, output) in outputs.iter().enumerate() {
         if inputs.iter().any(|input| same_file(input, output)) {
             refuse!(at = output, "this output is also an input, which would be lost", "choose another name");
+        }
+        if let Some(folder) = inputs.iter().find(|input| input.is_dir() && is_inside(output, input)) {
+            let problem =
+                format!("this output is inside the input folder {}, and would become part of it", folder.display());
+            refuse!(at = output, problem, "write it somewhere else");
         }
         if outputs[..position].iter().any(|earlier| same_file(earlier, output)) {
             refuse!(at = output, "two outputs have this name", "give each its own");

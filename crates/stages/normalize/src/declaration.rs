@@ -2,11 +2,13 @@
 
 use bunhill_contracts::Scale;
 use bunhill_stage::Result;
-use bunhill_stage::declaration::{Data, Declaration, Declared, Outlook, Position};
+use bunhill_stage::declaration::{Data, Declaration, Declared, Loan, Outlook, Position};
 
 impl Declared for crate::Args {
-    const DECLARATION: Declaration =
-        Declaration::new(Position::Before, Data::Matrix, Data::LogMatrix, "normalized.parquet");
+    const DECLARATION: Declaration = Declaration {
+        borrows: &[Loan::Flag("contrast", "contrasts")],
+        ..Declaration::new(Position::Before, Data::Matrix, Data::LogMatrix, "normalized.parquet")
+    };
 
     fn foresee(&self, matrix: &mut Outlook) -> Result<()> {
         matrix.scale = Some(Scale::Log2);

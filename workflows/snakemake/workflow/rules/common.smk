@@ -9,8 +9,6 @@ from snakemake.exceptions import WorkflowError
 from snakemake.utils import validate
 
 OUTDIR = Path(str(config.get("outdir", "results")))
-SAMPLERS = {"batch-unconfound", "genomic-select", "qtl-scan", "block-align"}
-STREAMING = {"import", "normalize", "contrast"}
 
 
 def config_file():
@@ -40,10 +38,6 @@ def read_plan():
     return json.loads(saved.read_bytes())
 
 
-def is_shard(step):
-    return re.fullmatch(r"contrast-\d+", step["name"]) is not None
-
-
 def planned_paths():
     files = [file["path"] for step in PLAN["steps"] for file in step["inputs"] + step["outputs"]]
     return files + [path for step in PLAN["steps"] for path in step["companions"]]
@@ -62,45 +56,67 @@ def check_paths_for_cluster():
     refuse(paths, unsafe, "Snakemake cannot submit a path with $, `, \\ or both kinds of quote")
 
 
+def wildcards_of(step):
+    """What tells a step from the others of its rule."""
+    return {key: str(step[key]) for key in ("shard", "stratum") if step[key] is not None}
+
+
+def pattern(step, path):
+    """A path of a step, with wildcards for its stratum's folder and its shard's number."""
+    path = Path(path)
+    folder = path.parent.with_name("{stratum}") if step["stratum"] else path.parent
+    return str(folder / (path.name.replace(f"-{step['shard']}.", "-{shard}.") if step["shard"] else path.name))
+
+
 def outputs(step):
-    return [directory(file["path"]) if file["flag"] == "figures" else file["path"] for file in step["outputs"]]
+    patterns = [(file["flag"], pattern(step, file["path"])) for file in step["outputs"]]
+    return [directory(path) if flag == "figures" else path for flag, path in patterns]
 
 
-def step_of(name, wildcards):
-    return STEPS[name.format(**wildcards)]
+def log_of(step):
+    shard = "-{shard}" if step["shard"] else ""
+    stratum = "-in-{stratum}" if step["stratum"] else ""
+    return OUTDIR / "logs" / f"{step['rule']}{shard}{stratum}.log"
 
 
-def inputs(name):
+def constraints(steps):
+    """Strata on different routes make files of one name by different rules, so each rule lists its own."""
+    values = [wildcards_of(step) for step in steps]
+    return {key: "|".join(sorted({each[key] for each in values})) for key in values[0]}
+
+
+def step_of(steps, wildcards):
+    return next(step for step in steps if wildcards_of(step) == dict(wildcards.items()))
+
+
+def inputs(steps):
     def paths(wildcards):
-        step = step_of(name, wildcards)
+        step = step_of(steps, wildcards)
         return [file["path"] for file in step["inputs"]] + step["companions"]
 
     return paths
 
 
-def command(name):
+def command(steps):
     def line(wildcards):
-        step = step_of(name, wildcards)
+        step = step_of(steps, wildcards)
         return shlex.join(step["program"] + step["command"][2:])
 
     return line
 
 
-def threads_of(stage):
-    return 8 if stage in SAMPLERS else 4
+def megabytes(needs):
+    fixed, growth = needs["memory_mb"], needs["memory_per_input_mb"]
+    return lambda wildcards, input, attempt: attempt * int(fixed + growth * input.size_mb)
 
 
-def megabytes(stage):
-    """Stages that do not stream hold their input unpacked, and their results beside it."""
-    growth = 0 if stage in STREAMING else 6
-    return lambda wildcards, input, attempt: attempt * int(4000 + growth * input.size_mb)
-
-
-def minutes(stage):
-    return lambda wildcards, attempt: attempt * (240 if stage in SAMPLERS else 60)
+def minutes(needs):
+    return lambda wildcards, attempt: attempt * needs["minutes"]
 
 
 PLAN = read_plan()
-STEPS = {step["name"]: step for step in PLAN["steps"]}
+RULES = {}
+for planned in PLAN["steps"]:
+    RULES.setdefault(planned["rule"], []).append(planned)
 refuse(planned_paths(), "[{}]", "Snakemake takes braces for a wildcard")
 validate(config, schema="../schemas/config.schema.yaml")

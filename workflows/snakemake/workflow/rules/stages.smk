@@ -1,27 +1,25 @@
-# One rule for each step of the plan, named as in normalize, contrast_model or shrink_variance.
-# The shards share the rule contrast.
-for step in STEPS.values():
-    if is_shard(step) and step["name"] != "contrast-1":
-        continue
-    name = "contrast-{shard}" if is_shard(step) else step["name"]
+# The plan's rules, named as in normalize, contrast_model or shrink_variance. Shards and strata share theirs.
+for name, steps in RULES.items():
 
     rule:
         name:
-            "contrast" if is_shard(step) else name.replace("-", "_")
+            name.replace("-", "_")
         input:
-            inputs(name),
+            inputs(steps),
         output:
-            (OUTDIR / "effects-{shard,[0-9]+}.parquet" if is_shard(step) else outputs(step)),
+            outputs(steps[0]),
+        wildcard_constraints:
+            **constraints(steps),
         log:
-            OUTDIR / "logs" / f"{name}.log",
+            log_of(steps[0]),
         conda:
             "../envs/bunhill.yaml"
-        threads: threads_of(step["stage"])
+        threads: steps[0]["needs"]["threads"]
         resources:
-            mem_mb=megabytes(step["stage"]),
-            runtime=minutes(step["stage"]),
+            mem_mb=megabytes(steps[0]["needs"]),
+            runtime=minutes(steps[0]["needs"]),
         params:
-            command=command(name),
+            command=command(steps),
             version=PLAN["version"],
         shell:
             "{params.command} --threads {threads} 2> {log:q}"

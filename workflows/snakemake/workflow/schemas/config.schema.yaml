@@ -6,18 +6,27 @@ type: object
 $defs:
   text:
     type: [string, number, boolean, "null"]
-  flags:
-    type: [object, "null"]
+  texts:
+    type: [array, string, number, boolean, "null"]
 properties:
   input:
-    $ref: "#/$defs/text"
-    description: The measurements, genotypes, cross or sequences.
+    $ref: "#/$defs/texts"
+    description: The measurements, genotypes, cross or sequences, as a file, a folder or a list of files.
   samples:
     $ref: "#/$defs/text"
     description: The sample sheet.
   scale:
     $ref: "#/$defs/text"
-    description: The scale of an input that records none, one of intensity, counts and log2.
+    description: The scale of an input that records none, one of intensity, counts, tpm, proportion and log2.
+  features:
+    $ref: "#/$defs/text"
+    description: A table or GTF that describes the features.
+  by:
+    $ref: "#/$defs/text"
+    description: The sheet's column of strata, in each of which the analysis is run.
+  ignore:
+    $ref: "#/$defs/texts"
+    description: The sheet's columns of batches or subjects that the model leaves out on purpose.
   batch:
     $ref: "#/$defs/text"
     description: The sheet's column of batches.
@@ -33,39 +42,5 @@ properties:
   outdir:
     type: string
     description: The folder for results. Give it with --config, not in the file.
-  import:
-    $ref: "#/$defs/flags"
-    description: How to read the input.
-  normalize:
-    $ref: "#/$defs/flags"
-    description: How to put the samples on one log2 scale.
-  contrast:
-    $ref: "#/$defs/flags"
-    description: The design and the comparisons, for either route.
-  shrink-variance:
-    $ref: "#/$defs/flags"
-    description: How to moderate the variances.
-  threshold:
-    $ref: "#/$defs/flags"
-    description: How to call features.
-  batch-unconfound:
-    $ref: "#/$defs/flags"
-    description: The sampler of the lower route.
-  classify:
-    $ref: "#/$defs/flags"
-    description: Diagnose samples.
-  genomic-select:
-    $ref: "#/$defs/flags"
-    description: Predict traits from genotypes.
-  qtl-scan:
-    $ref: "#/$defs/flags"
-    description: Map traits in a cross.
-  evo-distance:
-    $ref: "#/$defs/flags"
-    description: Estimate evolutionary distances.
-  block-align:
-    $ref: "#/$defs/flags"
-    description: Align pairs of sequences.
-  report:
-    $ref: "#/$defs/flags"
-    description: The report.
+additionalProperties:
+  description: The section of a stage, which holds the long flags that `bunhill STAGE --help` lists.

@@ -32,8 +32,8 @@ def readPlan() {
     }
     messages.toString('UTF-8').eachLine { line -> log.warn(line) }
     def plan = new groovy.json.JsonSlurperClassic().parseText(json.toString('UTF-8'))
-    def made = plan.steps.collectMany { step -> step.outputs*.path } as Set
-    plan.given = plan.steps.collectMany { step -> step.inputs*.path + step.companions }.toSet().minus(made).collectEntries { path -> [path, givenFile(path)] }
+    plan.resultNames = plan.steps.collectMany { step -> step.outputs.collect { output -> [output.path, resultName(folderOf(step), output.path).toString()] } }.collectEntries()
+    plan.given = plan.steps.collectMany { step -> step.inputs*.path + step.companions }.toSet().minus(plan.resultNames.keySet()).collectEntries { path -> [path, givenFile(path)] }
     plan
 }
 
@@ -47,20 +47,44 @@ def givenFile(path) {
     found
 }
 
-// A channel of [meta, inputs, companions] for some steps, which waits for the files that earlier steps made.
+// An output's path within the results folder.
+def resultName(folder, path) {
+    (folder ? "${folder}/" : '') + new File(path.toString()).name
+}
+
+def folderOf(step) {
+    step.stratum ? "strata/${step.stratum}".toString() : ''
+}
+
+// A companion beside the first input is staged with it. Any other is found through a link, so only its size and
+// date are noted, which is enough for a change to rerun the step.
+def jobOf(plan, step, made) {
+    def beside = new File(step.inputs.first().path).parent
+    def (staged, linked) = step.companions.split { path -> new File(path).parent == beside }
+    def inputs = step.inputs.collect { input -> plan.given[input.path] ?: made[plan.resultNames[input.path]] }
+    def megabytes = inputs.sum { input -> input.size() }.intdiv(1000000)
+    def meta = [
+        id: step.name,
+        version: plan.version,
+        program: step.program,
+        inputs: step.inputs*.flag,
+        outputs: step.outputs.collectEntries { output -> [output.flag, new File(output.path).name] },
+        flags: step.flags,
+        folder: folderOf(step),
+        needs: step.needs + [memory_mb: step.needs.memory_mb + step.needs.memory_per_input_mb * megabytes],
+        linked: linked.collect { path -> [plan.given[path].size(), plan.given[path].lastModified()] },
+    ]
+    [meta, inputs, staged.collect { path -> plan.given[path] }]
+}
+
+// A channel of [meta, inputs, companions] for some steps. Each starts when the files that it needs have been made.
 def jobs(plan, steps, made) {
-    made.flatMap { _meta, files -> [files].flatten() }.toList().flatMap { files ->
-        def byName = files.collectEntries { found -> [found.name, found] }
-        steps.collect { step ->
-            def meta = [
-                id: step.name,
-                version: plan.version,
-                inputs: step.inputs*.flag,
-                outputs: step.outputs.collectEntries { output -> [output.flag, new File(output.path).name] },
-                flags: step.flags,
-            ]
-            def inputs = step.inputs.collect { input -> plan.given[input.path] ?: byName[new File(input.path).name] }
-            [meta, inputs, step.companions.collect { path -> plan.given[path] }]
-        }
+    def waiting = steps.collect { step -> [step: step, needed: step.inputs*.path.collect { path -> plan.resultNames[path] }.findAll()] }
+    def ready = [:]
+    made.mix(channel.of([[:], []])).flatMap { meta, files ->
+        [files].flatten().each { found -> ready[resultName(meta.folder, found).toString()] = found }
+        def starting = waiting.findAll { job -> ready.keySet().containsAll(job.needed) }
+        waiting.removeAll(starting)
+        starting.collect { job -> jobOf(plan, job.step, ready) }
     }
 }
