@@ -69,7 +69,6 @@ impl Stage for Args {
     const EXAMPLE: &'static str = "bunhill export -i results.parquet sets.parquet -o results.xlsx\n\
         bunhill export -i results.parquet --called --sort q_value --columns feature,estimate,q_value -o calls.xlsx\n\
         bunhill export -i results.parquet --style limma --only treated_vs_control -o treated.tsv";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, context: &Context) -> Result<()> {
         let mut exporter = Exporter::create(&self.output)?;

@@ -3,6 +3,7 @@
 use bunhill_contracts::columns::{CALLED, CONTRAST, DIRECTION, ESTIMATE, P_VALUE, STRATUM};
 use bunhill_formats::Exporter;
 use bunhill_stage::Result;
+use bunhill_tables::limits::fair_share;
 
 use super::order::strongest_first;
 use super::view::View;
@@ -137,27 +138,4 @@ pub(super) fn abridge(parts: &mut [Part<'_>], tallies: &[Tally]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The most that each claim may take, so that together they take no more than the whole.
-fn fair_share(claims: impl Iterator<Item = usize>, mut whole: usize) -> usize {
-    let mut claims: Vec<usize> = claims.collect();
-    claims.sort_unstable();
-    for (place, &claim) in claims.iter().enumerate() {
-        let even = whole / (claims.len() - place);
-        if claim > even {
-            return even;
-        }
-        whole -= claim;
-    }
-    usize::MAX
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn small_claims_leave_their_room_to_large_ones() {
-        assert_eq!(super::fair_share([10, 500, 900].into_iter(), 610), 300);
-        assert_eq!(super::fair_share([10, 20].into_iter(), 30), usize::MAX);
-    }
 }

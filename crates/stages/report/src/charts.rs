@@ -3,12 +3,18 @@
 use bunhill_design::Factor;
 use bunhill_stats::summary::{self, observed};
 
-use crate::excerpt::Components;
-use crate::plot::{Axis, BLUE, Drawing, GREY, Ink, Plot, Point, RED, histogram};
+use crate::components::Components;
+use crate::inputs::Inputs;
+use crate::plot::{Axis, Drawing, GREY, Ink, Plot, Point, histogram};
 use crate::samples::Samples;
-use crate::words::{count, percent};
+use crate::words::count;
 
 pub(crate) const ABUNDANCE: &str = "Mean abundance (log₂)";
+
+/// The title of an axis of abundance.
+pub(crate) fn abundance(inputs: &Inputs) -> String {
+    if inputs.is_logit() { format!("Mean ({})", inputs.unit()) } else { ABUNDANCE.into() }
+}
 
 /// Of the values that are not missing.
 pub(crate) fn quantile(values: &[f64], probability: f64) -> f64 {
@@ -26,35 +32,6 @@ pub(crate) fn running_median(points: impl Iterator<Item = Point>, runs: usize) -
     let centre =
         |run: &[Point]| (run[run.len() / 2].0, quantile(&run.iter().map(|point| point.1).collect::<Vec<_>>(), 0.5));
     points.chunks(points.len().div_ceil(runs).max(5)).map(centre).collect()
-}
-
-/// Which features were called, and in which direction.
-pub(crate) struct Calls {
-    pub(crate) called: Vec<bool>,
-    pub(crate) estimates: Vec<f64>,
-}
-
-impl Calls {
-    pub(crate) fn count(&self, sign: f64) -> usize {
-        self.called.iter().zip(&self.estimates).filter(|&(&called, estimate)| called && estimate * sign > 0.0).count()
-    }
-
-    /// Bins the bulk, and draws the calls over it.
-    pub(crate) fn scatter(&self, plot: &mut Plot, x: &[f64], y: &[f64]) {
-        let rows = || pairs(x, y).zip(self.called.iter().zip(&self.estimates));
-        let bulk = if self.called.contains(&true) { GREY.named("Not called") } else { GREY };
-        plot.cloud(rows().filter(|(_, (called, _))| !**called).map(|(point, _)| point), bulk);
-        for (sign, ink, name) in [(-1.0, BLUE, "Down"), (1.0, RED, "Up")] {
-            let these = rows().filter(|(_, (called, estimate))| **called && **estimate * sign > 0.0);
-            if let calls @ 1.. = self.count(sign) {
-                let ink = ink
-                    .size(if calls < 50 { 5.5 } else { 4.0 })
-                    .opacity(0.85)
-                    .named(format!("{name} ({})", count(calls)));
-                plot.points(these.map(|(point, _)| point), ink);
-            }
-        }
-    }
 }
 
 /// A histogram of scores, with a logarithmic axis to show its tails, under fitted densities.
@@ -80,20 +57,12 @@ pub(crate) fn scores_under(title: &str, scores: &[f64], densities: &[(&dyn Fn(f6
     plot
 }
 
-/// The samples on two principal components, coloured by a factor. `notable` ones are named, or all if they are few.
+/// The samples on two principal components, coloured by a factor.
 pub(crate) fn components(
     found: &Components,
     samples: &Samples,
     by: Option<&Factor>,
     notable: &[usize],
 ) -> Option<Drawing> {
-    let axis =
-        |place: usize| Axis::new(format!("PC{}, {} of variance (log₂)", place + 1, percent(found.shares[place])));
-    let mut plot = Plot::new(axis(0), axis(1));
-    let named = |&sample: &usize| (found.scores[sample], samples.names[sample].clone());
-    for (members, ink) in samples.inked(by) {
-        plot.named_points(members.iter().map(named), ink.opacity(0.9));
-    }
-    let all: Vec<usize> = (0..samples.names.len()).collect();
-    plot.labels(if all.len() <= 12 { &all[..] } else { notable }.iter().map(named)).draw()
+    found.draw(samples, by, notable)
 }

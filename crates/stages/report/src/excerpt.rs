@@ -8,12 +8,14 @@ use bunhill_stats::random::subsample;
 use bunhill_stats::summary::{mean, observed, order, variance};
 use bunhill_tables::{Block, Matrix, Scale};
 
+use crate::components::Components;
 use crate::plot::Point;
 
 const MOST_ROWS: usize = 25_000;
 const MOST_VALUES: usize = 2_000_000;
 /// Principal components are those of this many of the most variable features.
 const COMPONENT_ROWS: usize = 1000;
+const MOST_COMPONENTS: usize = 5;
 
 pub(crate) struct Excerpt {
     pub(crate) block: Block,
@@ -21,20 +23,12 @@ pub(crate) struct Excerpt {
     pub(crate) moments: Vec<Point>,
 }
 
-/// The samples on the first two principal components.
-pub(crate) struct Components {
-    pub(crate) scores: Vec<Point>,
-    /// Each component's share of the variance.
-    pub(crate) shares: [f64; 2],
-    pub(crate) features: usize,
-}
-
 impl Excerpt {
     pub(crate) fn of(matrix: &Matrix) -> Result<Self> {
         let rows = (MOST_VALUES / matrix.samples().len()).clamp(200, MOST_ROWS);
         let mut block = matrix.gather(&subsample(matrix.ids(), rows, 0))?;
         let logarithm: fn(f64) -> f64 = match matrix.metadata.scale {
-            Some(Scale::Counts) => |count| (count + 0.5).log2(),
+            Some(Scale::Counts | Scale::Tpm) => |count| (count + 0.5).log2(),
             Some(Scale::Intensity) => |value| if value > 0.0 { value.log2() } else { f64::NAN },
             _ => |value| value,
         };
@@ -65,20 +59,22 @@ impl Excerpt {
         let by_samples = block.columns <= rows.len();
         let (values, vectors) =
             symmetric_eigen(if by_samples { product(flat, tall) } else { product(tall, flat) }.as_ref())?;
+        let kept = MOST_COMPONENTS.min(block.columns - 1).min(rows.len());
         let scores = match by_samples {
             true => {
-                Mat::from_fn(block.columns, 2, |sample, axis| vectors[(sample, axis)] * values[axis].max(0.0).sqrt())
+                Mat::from_fn(block.columns, kept, |sample, axis| vectors[(sample, axis)] * values[axis].max(0.0).sqrt())
             }
-            false => product(flat, vectors.subcols(0, 2)),
+            false => product(flat, vectors.subcols(0, kept)),
         };
         // In root mean square log2 units, and with a sign that the eigensolver does not choose.
-        let unit = |axis: usize| (rows.len() as f64).sqrt().copysign(-scores[(0, axis)]);
+        let component = |axis: usize| {
+            let unit = (rows.len() as f64).sqrt().copysign(-scores[(0, axis)]);
+            (0..block.columns).map(|sample| scores[(sample, axis)] / unit).collect()
+        };
         let total: f64 = values.iter().sum();
         (total > 0.0).then(|| Components {
-            scores: (0..block.columns)
-                .map(|sample| (scores[(sample, 0)] / unit(0), scores[(sample, 1)] / unit(1)))
-                .collect(),
-            shares: [0, 1].map(|axis| values[axis].max(0.0) / total),
+            scores: (0..kept).map(component).collect(),
+            shares: (0..kept).map(|axis| values[axis].max(0.0) / total).collect(),
             features: rows.len(),
         })
     }
@@ -139,7 +135,7 @@ mod tests {
         for (rows, columns) in [(30, 6), (4, 10)] {
             let found = excerpt(rows, columns, |row, sample| (row + 2 * (sample % 2)) as f64).components().unwrap();
             assert!((found.shares[0] - 1.0).abs() < 1e-9);
-            assert!((found.scores[0].0 + 1.0).abs() < 1e-9 && (found.scores[1].0 - 1.0).abs() < 1e-9);
+            assert!((found.scores[0][0] + 1.0).abs() < 1e-9 && (found.scores[0][1] - 1.0).abs() < 1e-9);
         }
     }
 }

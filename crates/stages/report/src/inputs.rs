@@ -1,14 +1,21 @@
-//! The files that were given, told apart by their metadata and never by their order.
+//! The tables of one analysis, told apart by their metadata and never by their order.
 
-use std::path::{Path, PathBuf};
+mod files;
+mod study;
 
+use std::path::Path;
+
+use bunhill_contracts::columns::CONTRAST;
+use bunhill_contracts::records::summarize::Summarized;
 use bunhill_contracts::{Metadata, Record};
 use bunhill_design::Sheet;
-use bunhill_formats::import::is_parquet;
-use bunhill_stage::{Context, ReadFlags, Result, read_sheet, refuse, scale};
+use bunhill_stage::{Error, Result, scale};
 use bunhill_tables::{Group, Kind, Matrix, Scale, Step, Table};
+pub(crate) use study::Study;
 
-/// The tables of one analysis. Any of them may be absent.
+use crate::modelled::Modelled;
+
+/// The tables of one analysis, or of one stratum of it. Any of them may be absent.
 #[derive(Debug, Default)]
 pub struct Inputs {
     /// The matrix before normalising, on any scale.
@@ -21,85 +28,72 @@ pub struct Inputs {
     pub sheet: Option<Sheet>,
     /// Every step that made any of the files, earliest first.
     pub history: Vec<Step>,
+    /// The stratum, in a run with `by`.
+    pub stratum: Option<String>,
     /// Whether some file's history is not part of the longest.
     pub(crate) is_mixed: bool,
     /// The rows of each comparison in the [`effects`](Self::effects).
     pub(crate) comparisons: Vec<Group>,
+    /// What the history says of the model.
+    pub(crate) modelled: Modelled,
     tables: Vec<(Kind, Table)>,
 }
 
 impl Inputs {
-    pub(crate) fn open(paths: &[PathBuf], sheet: Option<&Path>, flags: &ReadFlags, context: &Context) -> Result<Self> {
-        let mut inputs = Self { sheet: sheet.map(read_sheet).transpose()?, ..Self::default() };
-        let (mut histories, mut matrices) = (Vec::new(), Vec::new());
-        for path in paths {
-            let table = is_parquet(path).then(|| bunhill_formats::open_table(path)).transpose()?;
-            let Some((metadata, table)) = table.and_then(|table| Some((table.metadata.clone()?, table))) else {
-                matrices.push((path, false));
-                continue;
-            };
-            match metadata.kind {
-                Kind::Matrix => matrices.push((path, true)),
-                Kind::Sheet if inputs.sheet.is_none() => {
-                    inputs.sheet = Some(read_sheet(path)?);
-                    continue;
-                }
-                kind => {
-                    if let Some(other) = inputs.table(kind) {
-                        return Err(two_of(&format!("tables of {kind}"), other.path(), path));
-                    }
-                    inputs.tables.push((kind, table));
-                }
+    /// Of Bunhill's tables, each of which has metadata, and of matrices from anywhere.
+    fn new(
+        stratum: Option<String>,
+        tables: Vec<Table>,
+        mut matrices: Vec<Matrix>,
+        sheet: Option<Sheet>,
+    ) -> Result<Self> {
+        let mut inputs = Self { stratum, sheet, ..Self::default() };
+        let metadata = tables.iter().filter_map(|table| table.metadata.as_ref());
+        let metadata = metadata.chain(matrices.iter().map(|matrix| &matrix.metadata));
+        (inputs.history, inputs.is_mixed) = merged(metadata.map(|metadata| &metadata.history[..]).collect());
+        for table in tables {
+            let Some(kind) = table.metadata.as_ref().map(|metadata| metadata.kind) else { continue };
+            if let Some(other) = inputs.table(kind) {
+                return Err(two_of(&format!("tables of {kind}"), other.path(), table.path()));
             }
-            histories.push(metadata.history);
+            inputs.tables.push((kind, table));
         }
-        histories.sort_by_cached_key(|steps| (std::cmp::Reverse(steps.len()), steps.last().map(|s| s.command.clone())));
-        let agrees =
-            |steps: &Vec<Step>| steps.iter().zip(&histories[0]).all(|(one, other)| one.command == other.command);
-        inputs.is_mixed = !histories.iter().all(agrees);
-        inputs.comparisons = inputs.effects().map(|table| table.groups("contrast")).transpose()?.unwrap_or_default();
-        for step in histories.into_iter().flatten() {
-            if inputs.history.iter().all(|known| known.command != step.command) {
-                inputs.history.push(step);
-            }
-        }
-        if matrices.iter().all(|&(_, is_ours)| is_ours) {
-            context.reject(&ReadFlags::NAMES, "unless an input is another program's matrix")?;
-        }
-        let is_declared = ReadFlags::NAMES.iter().any(|flag| context.given(flag));
-        for (path, is_ours) in matrices {
-            let names_it =
-                |step: &&Step| step.command.iter().any(|word| Path::new(word).file_name() == path.file_name());
-            let matrix = match inputs.history.first().filter(names_it) {
-                _ if is_ours => ReadFlags::default().open(path)?,
-                _ if is_declared => flags.open(path)?,
-                Some(step) => ReadFlags::of_step(step)?.open(path)?,
-                None => unless_results(flags.open(path)?)?,
-            };
-            inputs.place(matrix)?;
-        }
+        inputs.tables.sort_by_key(|&(kind, _)| kind as usize);
+        inputs.comparisons = inputs.effects().map(|table| table.groups(CONTRAST)).transpose()?.unwrap_or_default();
+        inputs.modelled = Modelled::of(&inputs.history)?;
+        matrices.sort_by_key(|matrix| std::cmp::Reverse(matrix.metadata.history.len()));
+        matrices.into_iter().try_for_each(|matrix| inputs.place(matrix))?;
         Ok(inputs)
     }
 
+    /// Gives a matrix its role. Those with longer histories must come first.
     fn place(&mut self, mut matrix: Matrix) -> Result<()> {
-        if let Some(sheet) = &self.sheet {
-            matrix = matrix.with_samples(&sheet.join(matrix.samples())?.columns);
-        }
-        let normalisations = |steps: &[Step]| steps.iter().filter(|step| step.stage == "normalize").count();
-        let precedes_normalising = normalisations(&matrix.metadata.history) < normalisations(&self.history)
-            && self.step("normalize").is_some_and(|step| step.fitted["input_scale"] == "log2");
-        let scale = scale::of(&matrix)?;
+        let normalization = self.metadata().and_then(|metadata| metadata.normalization.clone());
+        let precedes_normalising = normalization.is_some() && matrix.metadata.normalization.is_none();
+        let summaries = |steps: &[Step]| steps.iter().filter(|step| step.stage == Summarized::STAGE).count();
+        let precedes_summarising = summaries(&matrix.metadata.history) < summaries(&self.history);
+        let is_first_input = crate::provenance::is_first_input(&self.history, matrix.path());
+        let scale = match (matrix.metadata.scale, &normalization) {
+            (Some(scale), _) => scale,
+            (None, Some(normalization)) if is_first_input => normalization.input_scale,
+            (None, None) if is_first_input && self.effects().is_some() && !precedes_summarising => Scale::Log2,
+            (None, _) => scale::of(&matrix)?,
+        };
         matrix.metadata.scale = Some(scale);
-        let (role, slot) = if matrix.metadata.step("batch-unconfound").is_some() {
+        let was_log2 = normalization.is_some_and(|normalization| normalization.input_scale == Scale::Log2);
+        let (role, slot) = if matrix.metadata.adjustment.is_some() {
             ("adjusted matrices", &mut self.adjusted)
-        } else if scale != Scale::Log2 || precedes_normalising {
+        } else if scale != Scale::Log2 || precedes_normalising && was_log2 {
             ("matrices before normalising", &mut self.raw)
         } else {
             ("log2 matrices", &mut self.matrix)
         };
-        match slot {
-            Some(other) => return Err(two_of(role, other.path(), matrix.path())),
-            None => *slot = Some(matrix),
+        let joined = self.sheet.as_ref().map(|sheet| sheet.join(matrix.samples())).transpose();
+        match (&slot, joined) {
+            // Peptides give way to their proteins, and cells to their sums.
+            (Some(_), _) | (_, Err(_)) if precedes_summarising => {}
+            (Some(other), _) => return Err(two_of(role, other.path(), matrix.path())),
+            (None, joined) => *slot = Some(joined?.map(|join| matrix.with_samples(&join.columns)).unwrap_or(matrix)),
         }
         Ok(())
     }
@@ -130,10 +124,14 @@ impl Inputs {
         tables.filter_map(|table| table.metadata.as_ref()).chain(matrices.map(|matrix| &matrix.metadata)).next()
     }
 
-    /// What the analysed values are, for an axis or a heading: "log₂", or "logit" for proportions.
+    /// Whether the analysed values are the log odds of proportions.
+    pub fn is_logit(&self) -> bool {
+        self.metadata().and_then(|metadata| metadata.normalization.as_ref()).is_some_and(|done| done.is_logit())
+    }
+
+    /// What the analysed values are, for an axis or a heading: "log₂", or "log₂ odds" for proportions.
     pub fn unit(&self) -> &'static str {
-        let method = self.metadata().and_then(|metadata| Some(metadata.normalization.as_ref()?.method));
-        if method == Some(bunhill_contracts::NormalizationMethod::Logit) { "logit" } else { "log₂" }
+        if self.is_logit() { "log₂ odds" } else { "log₂" }
     }
 
     /// The latest step of this stage, if it ran.
@@ -142,22 +140,28 @@ impl Inputs {
     }
 }
 
-fn two_of(what: &str, one: &Path, other: &Path) -> bunhill_stage::Error {
+/// The steps of all the histories, and whether they disagree. Stages that read one matrix side by side do not.
+fn merged(mut histories: Vec<&[Step]>) -> (Vec<Step>, bool) {
+    histories.sort_by_key(|steps| (std::cmp::Reverse(steps.len()), steps.last().map(|step| &step.command)));
+    let (mut steps, mut is_mixed) = (Vec::<Step>::new(), false);
+    for history in &histories {
+        let shared = history.iter().zip(histories[0]).take_while(|(one, other)| one.command == other.command).count();
+        let own = &history[shared..];
+        let repeats_a_stage = own.iter().any(|step| histories[0].iter().any(|other| other.stage == step.stage));
+        is_mixed |= repeats_a_stage;
+        for step in *history {
+            if steps.iter().all(|known| known.command != step.command) {
+                steps.push(step.clone());
+            }
+        }
+    }
+    (steps, is_mixed)
+}
+
+fn two_of(what: &str, one: &Path, other: &Path) -> Error {
     let (one, other) = (one.display(), other.display());
-    bunhill_stage::Error::Refused(bunhill_contracts::refusal!(
+    Error::Refused(bunhill_contracts::refusal!(
         "{one} and {other} are both {what}",
         "a report shows one analysis, so give one"
     ))
-}
-
-/// Results as text would otherwise be drawn as a matrix, with their statistics for samples.
-fn unless_results(matrix: Matrix) -> Result<Matrix> {
-    let has = |name: &&str| matrix.features().has(name) || matrix.samples().iter().any(|sample| sample == name);
-    if ["estimate", "logFC", "log2FoldChange"].iter().any(has)
-        && ["p_value", "P.Value", "pvalue", "sigma"].iter().any(has)
-    {
-        let path = matrix.path().display();
-        refuse!("{path}: these are results without their history", "give the Parquet table that a stage wrote");
-    }
-    Ok(matrix)
 }

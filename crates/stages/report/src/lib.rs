@@ -3,28 +3,35 @@
 //! A stage's part of the report is one file under `sections/`. It reads the [`inputs`], draws with [`plot`], and
 //! fills a [`section::Section`].
 
+mod calls;
 mod charts;
 mod comparison;
+mod components;
 mod declaration;
 mod excerpt;
 pub mod inputs;
 pub mod layout;
 mod listing;
+mod modelled;
+mod packing;
 mod page;
 pub mod plot;
+mod provenance;
+mod ranking;
 mod references;
 mod samples;
 pub mod section;
 mod sections;
+mod title;
 pub mod words;
 
 use std::path::PathBuf;
 
 use bunhill_stage::{Context, Output, ReadFlags, Result, Stage};
 use bunhill_tables::{Partial, commit};
-use inputs::Inputs;
-use listing::Listings;
+use inputs::Study;
 use section::Section;
+use sections::Sections;
 
 /// Write one offline HTML page of an analysis, with its figures, results and methods
 #[derive(Debug, clap::Args)]
@@ -41,9 +48,9 @@ pub struct Args {
     /// A folder in which to save each figure as SVG
     #[arg(long, value_name = "DIR")]
     figures: Option<Output>,
-    /// The page's heading
-    #[arg(long, value_name = "TEXT", default_value = "Analysis report")]
-    title: String,
+    /// The page's heading [default: what was compared, and the data's file]
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
     #[command(flatten)]
     reading: ReadFlags,
 }
@@ -54,17 +61,16 @@ impl Stage for Args {
         bunhill report -i raw.tsv normalized.parquet results.parquet -s samples.tsv -o report.html --figures figures";
 
     fn run(self, context: &Context) -> Result<()> {
-        let inputs = Inputs::open(&self.input, self.samples.as_deref(), &self.reading, context)?;
-        let (mut results, mut listings) = (Section::new("Results"), Listings::default());
-        let list = || results.attempt("Results", |_| Listings::of(&inputs).map(|found| listings = found));
-        let (mut sections, ()) = rayon::join(|| sections::build(&inputs), list);
-        sections.push(results);
-        let page = page::render(&self.title, &inputs, &sections, &listings, &context.step(()))?;
+        let study = Study::open(&self.input, self.samples.as_deref(), &self.reading, context)?;
+        let sections = Sections::build(&study);
+        let title = self.title.unwrap_or_else(|| title::of(&study, &sections));
+        let page = page::render(&title, &study, &sections, &context.step(()))?;
         let mut files = vec![Partial::write(&self.output, |file| file.write_all(page.as_bytes()))?];
         if let Some(folder) = &self.figures {
-            for figure in sections.iter().flat_map(|section| section.figures()) {
+            for figure in sections.all().flat_map(Section::figures) {
                 let path = folder.join(format!("{}.svg", figure.file));
-                files.push(Partial::write(&path, |file| file.write_all(figure.drawing.svg.as_bytes()))?);
+                let svg = figure.drawing.under_heading(&figure.heading);
+                files.push(Partial::write(&path, |file| file.write_all(svg.as_bytes()))?);
             }
         }
         Ok(commit(files)?)

@@ -17,7 +17,8 @@ mod heat;
 mod ink;
 mod labels;
 mod marks;
-pub mod targets;
+pub(crate) mod targets;
+mod text;
 
 pub use axis::Axis;
 use axis::Ruler;
@@ -28,6 +29,7 @@ pub use heat::{HeatMap, Shading};
 pub use ink::{BLACK, BLUE, GREEN, GREY, Ink, ORANGE, PINK, RED, SKY};
 use marks::Mark;
 use targets::Targets;
+pub(crate) use text::shorten_all;
 
 /// A place, in the data's units.
 pub type Point = (f64, f64);

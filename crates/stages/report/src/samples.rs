@@ -1,44 +1,65 @@
-//! Each sample's group and batch, from the columns of the sheet that the analysis used.
+//! Each sample's group and batch, from the columns of the sheet that the analysis used, and its other columns.
 
 use std::collections::HashMap;
 
-use bunhill_design::{Factor, Formula, Sheet};
+use bunhill_design::{Factor, Sheet};
 use bunhill_stage::Result;
 use bunhill_stats::summary::{observed, quantile};
+use serde_json::{Value, json};
 
 use crate::inputs::Inputs;
-use crate::plot::{BLUE, Ink};
-use crate::words::number;
+use crate::plot::{BLUE, Ink, shorten_all};
+use crate::words::{level_names, number};
 
 /// A numeric column with more values than this is a measurement, and is shown by quarters.
 const MOST_NUMBERS: usize = 8;
+/// The level of a sample that has none.
+pub(crate) const UNKNOWN: &str = "unknown";
 
 #[derive(Debug, Default)]
 pub(crate) struct Samples {
     pub(crate) names: Vec<String>,
     pub(crate) group: Option<Factor>,
     pub(crate) batch: Option<Factor>,
+    /// In a time course, the column's name and each sample's time.
+    time: Option<(String, Vec<f64>)>,
+    /// In a time course, the groups that each have a course.
+    series: Option<Factor>,
+}
+
+/// A column of the sheet.
+pub(crate) struct Covariate {
+    /// Its levels, or the quarters of a measurement.
+    pub(crate) factor: Factor,
+    /// A measurement's values.
+    pub(crate) numbers: Option<Vec<f64>>,
 }
 
 impl Samples {
     /// Those of the sheet itself.
     pub(crate) fn of_sheet(inputs: &Inputs, sheet: &Sheet) -> Self {
-        let setting = |flag| inputs.history.iter().rev().find_map(|step| step.setting(flag));
-        let batch = sheet.name(setting("batch").unwrap_or("batch")).ok();
-        let modelled = inputs.step("contrast").and_then(|step| step.fitted["models"][0]["formula"].as_str());
-        let formula = setting("formula").or(modelled).and_then(|text| Formula::parse(text).ok()).unwrap_or_default();
-        let named = setting("variable").into_iter().chain(formula.variables.iter().map(|variable| &*variable.column));
-        let named = named.chain(["group", "condition", "treatment"]).filter_map(|name| sheet.name(name).ok());
+        let modelled = &inputs.modelled;
+        let batch = sheet.name(modelled.batch.as_deref().unwrap_or("batch")).ok();
+        let time = modelled.time.as_ref().and_then(|name| sheet.name(name).ok());
+        let in_model = || modelled.variables.iter().filter_map(|name| sheet.name(name).ok());
+        let usual = ["group", "condition", "treatment"].into_iter().filter_map(|name| sheet.name(name).ok());
         let repeats = |name: &&str| {
-            categories(sheet, name, false)
-                .is_some_and(|factor| (2..=factor.codes.len() / 2).contains(&factor.levels.len()))
+            Covariate::of(sheet, name).is_some_and(|Covariate { factor, numbers }| {
+                numbers.is_none() && (2..=factor.codes.len() / 2).contains(&factor.levels.len())
+            })
         };
         let others = sheet.names().iter().skip(1).map(String::as_str).filter(repeats);
-        let group = named.chain(others).find(|&name| Some(name) != batch);
+        let group = in_model().chain(usual).chain(others).find(|&name| Some(name) != batch);
+        // The subjects of a model have more levels than its treatments.
+        let series =
+            in_model().filter(|&name| time.is_some() && Some(name) != time && Some(name) != batch).filter(repeats);
+        let series = series.filter_map(|name| categories(sheet, name)).min_by_key(|factor| factor.levels.len());
         Self {
             names: sheet.samples().to_vec(),
-            group: group.and_then(|name| categories(sheet, name, true)),
-            batch: batch.and_then(|name| categories(sheet, name, false)).filter(|batch| batch.levels.len() > 1),
+            group: group.and_then(|name| Some(Covariate::of(sheet, name)?.factor)),
+            batch: batch.and_then(|name| categories(sheet, name)).filter(|batch| batch.levels.len() > 1),
+            time: time.and_then(|name| Some((name.to_owned(), sheet.numbers(name).ok()?))),
+            series,
         }
     }
 
@@ -46,12 +67,16 @@ impl Samples {
     pub(crate) fn of(inputs: &Inputs, names: &[String]) -> Result<Self> {
         let Some(sheet) = &inputs.sheet else { return Ok(Self { names: names.to_vec(), ..Self::default() }) };
         let all = Self::of_sheet(inputs, &sheet.join(names)?.sheet);
+        if all.names == names {
+            return Ok(all);
+        }
         let rows: HashMap<&String, usize> = all.names.iter().zip(0..).collect();
         let spread = |factor: &Factor| {
-            let level = |name| rows.get(name).map_or("unknown", |&row| &factor.levels[factor.codes[row]]);
+            let level = |name| rows.get(name).map_or(UNKNOWN, |&row| &factor.levels[factor.codes[row]]);
             Factor::new(&factor.name, &names.iter().map(level).collect::<Vec<_>>())
         };
-        Ok(Self { names: names.to_vec(), group: all.group.as_ref().map(spread), batch: all.batch.as_ref().map(spread) })
+        let (group, batch) = (all.group.as_ref().map(spread), all.batch.as_ref().map(spread));
+        Ok(Self { names: names.to_vec(), group, batch, ..Self::default() })
     }
 
     /// The group, then the batch, where they are known.
@@ -66,35 +91,79 @@ impl Samples {
         order
     }
 
-    /// These samples, in this order.
+    /// The names, groups and batches of these samples, in this order.
     pub(crate) fn take(&self, samples: &[usize]) -> Self {
         let take = |factor: &Factor| Factor {
             codes: samples.iter().map(|&sample| factor.codes[sample]).collect(),
             ..factor.clone()
         };
         let names = samples.iter().map(|&sample| self.names[sample].clone()).collect();
-        Self { names, group: self.group.as_ref().map(take), batch: self.batch.as_ref().map(take) }
+        Self { names, group: self.group.as_ref().map(take), batch: self.batch.as_ref().map(take), ..Self::default() }
+    }
+
+    /// The inks of a factor's levels. Those of the batch follow those of the group.
+    fn inks(&self, factor: &Factor) -> Vec<Ink> {
+        let is_batch = self.batch.as_ref().is_some_and(|batch| batch.name == factor.name);
+        Ink::of_levels(factor, self.group.as_ref().filter(|_| is_batch).map_or(0, |group| group.levels.len()))
     }
 
     /// The samples at each level of a factor, with its ink; all of them together if there is none.
     pub(crate) fn inked(&self, factor: Option<&Factor>) -> Vec<(Vec<usize>, Ink)> {
         let Some(factor) = factor else { return vec![((0..self.names.len()).collect(), BLUE)] };
-        let first =
-            self.factors().take_while(|earlier| earlier.name != factor.name).map(|earlier| earlier.levels.len());
-        factor.members().into_iter().zip(Ink::of_levels(factor, first.sum())).collect()
+        factor.members().into_iter().zip(self.inks(factor)).collect()
+    }
+
+    /// A factor as the page's script draws it.
+    pub(crate) fn factor_for_script(&self, factor: &Factor) -> Value {
+        const LABEL_WIDTH: f64 = 190.0;
+        let (levels, inks) = (level_names(factor), self.inks(factor));
+        json!({
+            "name": factor.name,
+            "labels": shorten_all(&levels, LABEL_WIDTH),
+            "levels": levels,
+            "codes": factor.codes,
+            "squares": inks.iter().map(|ink| ink.is_square).collect::<Vec<_>>(),
+            "colours": inks.iter().map(|ink| ink.colour).collect::<Vec<_>>(),
+        })
+    }
+
+    /// What the script needs to draw a feature's values.
+    pub(crate) fn for_script(&self) -> Value {
+        let factor = |factor: &Option<Factor>| factor.as_ref().map(|factor| self.factor_for_script(factor));
+        json!({
+            "samples": self.names,
+            "group": factor(&self.group),
+            "batch": factor(&self.batch),
+            "series": factor(&self.series),
+            "time": self.time.as_ref().map(|(name, values)| json!({ "name": name, "values": values })),
+        })
     }
 }
 
-fn categories(sheet: &Sheet, name: &str, may_be_measured: bool) -> Option<Factor> {
-    let cells: Vec<&str> = sheet.cells(name).ok()?.iter().map(|cell| cell.as_deref().unwrap_or("unknown")).collect();
-    let factor = Factor::new(name, &cells);
-    let is_measured = may_be_measured && factor.levels.len() > MOST_NUMBERS;
-    let Some(numbers) = sheet.numbers(name).ok().filter(|_| is_measured) else { return Some(factor) };
-    let cuts = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(&mut observed(&numbers), share));
-    let label = |value: &f64| match cuts[1..].iter().position(|cut| value <= cut) {
-        Some(part) => format!("Q{}: {} to {}", part + 1, number(cuts[part]), number(cuts[part + 1])),
-        None => "unknown".to_owned(),
-    };
-    let labels: Vec<String> = numbers.iter().map(label).collect();
-    Some(Factor::new(name, &labels.iter().map(String::as_str).collect::<Vec<_>>()))
+impl Covariate {
+    /// Each column of the sheet in which these samples differ. All must be in the sheet.
+    pub(crate) fn all(inputs: &Inputs, samples: &[String]) -> Result<Vec<Self>> {
+        let Some(sheet) = &inputs.sheet else { return Ok(Vec::new()) };
+        let sheet = sheet.join(samples)?.sheet;
+        let columns = sheet.names().iter().skip(1).filter_map(|name| Self::of(&sheet, name));
+        Ok(columns.filter(|column| column.factor.levels.len() > 1).collect())
+    }
+
+    fn of(sheet: &Sheet, name: &str) -> Option<Self> {
+        let factor = categories(sheet, name)?;
+        let numbers = (factor.levels.len() > MOST_NUMBERS).then(|| sheet.numbers(name).ok()).flatten();
+        let Some(numbers) = numbers else { return Some(Self { factor, numbers: None }) };
+        let cuts = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(&mut observed(&numbers), share));
+        let quarters: Vec<String> =
+            (0..4).map(|part| format!("Q{}: {} to {}", part + 1, number(cuts[part]), number(cuts[part + 1]))).collect();
+        let label = |value: &f64| cuts[1..].iter().position(|cut| value <= cut).map_or(UNKNOWN, |part| &quarters[part]);
+        let factor = Factor::new(name, &numbers.iter().map(label).collect::<Vec<_>>());
+        Some(Self { factor, numbers: Some(numbers) })
+    }
+}
+
+/// `None` for a column in which a sample's repeated rows differ.
+fn categories(sheet: &Sheet, name: &str) -> Option<Factor> {
+    let cells: Vec<&str> = sheet.cells(name).ok()?.iter().map(|cell| cell.as_deref().unwrap_or(UNKNOWN)).collect();
+    Some(Factor::new(name, &cells))
 }

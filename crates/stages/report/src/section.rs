@@ -1,8 +1,10 @@
 //! What one stage adds to the report. All text is plain, and is escaped on its way into the page.
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bunhill_stage::Result;
+use serde_json::Value;
 
 use crate::layout::Layout;
 use crate::plot::Drawing;
@@ -12,16 +14,18 @@ use crate::words::{distinct, slug};
 #[derive(Debug, Default)]
 pub struct Section {
     pub(crate) title: &'static str,
+    pub(crate) stratum: Option<String>,
     pub(crate) lead: Vec<String>,
     pub(crate) panels: Vec<Panel>,
     pub(crate) answers: Vec<String>,
     pub(crate) answer_tables: Vec<Grid>,
-    pub(crate) worries: Vec<String>,
-    pub(crate) wants: Vec<String>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) passed: Vec<&'static str>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) suggestions: Vec<String>,
     pub(crate) methods: Vec<String>,
     pub(crate) references: Vec<&'static str>,
-    /// How its stage's tables appear under Results.
-    pub layouts: Vec<Layout>,
+    pub(crate) layouts: Vec<Layout>,
     choice: Option<String>,
 }
 
@@ -32,6 +36,8 @@ pub(crate) struct Panel {
     pub(crate) caption: String,
     /// The comparison, trait or pair that it belongs to.
     pub(crate) choice: Option<String>,
+    /// That and its stratum, in words.
+    pub(crate) subject: String,
     pub(crate) body: Body,
 }
 
@@ -45,7 +51,11 @@ pub(crate) enum Body {
 pub(crate) struct Figure {
     /// The name under which it is saved, unique in the report.
     pub(crate) file: String,
+    /// What stands above it when it is saved.
+    pub(crate) heading: String,
     pub(crate) drawing: Drawing,
+    /// For principal components, what the script needs to colour them by any column.
+    pub(crate) components: Option<Value>,
 }
 
 /// A small table of text. Columns of numbers are set flush right.
@@ -66,16 +76,34 @@ impl Grid {
         self.rows.push(cells.into_iter().collect());
     }
 
-    pub(crate) fn alignment(&self, column: &usize) -> &'static str {
+    /// Whether it needs the page's whole width.
+    pub(crate) fn is_wide(&self) -> bool {
+        /// Half of the page holds about this many letters, with the gaps between the columns.
+        const LETTERS: usize = 58;
+        const MOST_COLUMNS: usize = 5;
+        let longest_word = |heading: &String| heading.split(' ').map(|word| word.chars().count()).max().unwrap_or(0);
+        let width = |(column, heading): (usize, &String)| {
+            let cells = self.rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count());
+            3 + cells.max().unwrap_or(0).max(longest_word(heading))
+        };
+        self.header.len() > MOST_COLUMNS && self.header.iter().enumerate().map(width).sum::<usize>() > LETTERS
+    }
+
+    /// Each column's class.
+    pub(crate) fn alignments(&self) -> Vec<&'static str> {
+        (0..self.header.len()).map(|column| self.alignment(column)).collect()
+    }
+
+    fn alignment(&self, column: usize) -> &'static str {
         let is_number = |cell: &String| cell.chars().all(|letter| "0123456789.,%−–-+e∞ to".contains(letter));
-        let mut cells = self.rows.iter().filter_map(|row| row.get(*column));
-        if *column > 0 && cells.all(is_number) { "number" } else { "text" }
+        let mut cells = self.rows.iter().filter_map(|row| row.get(column));
+        if column > 0 && cells.all(is_number) { "number" } else { "text" }
     }
 }
 
 impl Section {
-    pub(crate) fn new(title: &'static str) -> Self {
-        Self { title, ..Self::default() }
+    pub(crate) fn new(title: &'static str, stratum: Option<String>) -> Self {
+        Self { title, stratum, ..Self::default() }
     }
 
     /// A sentence for the top of the page: what was found.
@@ -88,14 +116,14 @@ impl Section {
         self.answer_tables.push(table);
     }
 
-    /// Something that should worry the reader, for the top of the page. The steps' own warnings are already there.
+    /// A warning to the reader, for the top of the page. The steps' own warnings are already there.
     pub fn warn(&mut self, text: impl Into<String>) {
-        self.worries.push(text.into());
+        self.warnings.push(text.into());
     }
 
     /// What a further input would add: "The sample sheet (-s) would colour the samples by group."
     pub fn suggest(&mut self, text: impl Into<String>) {
-        self.wants.push(text.into());
+        self.suggestions.push(text.into());
     }
 
     /// Sentences under the section's heading.
@@ -110,7 +138,12 @@ impl Section {
 
     /// A fact about the analysis that a reader of the results must know, for the top of the page. It is no warning.
     pub fn note(&mut self, text: impl Into<String>) {
-        self.answers.push(text.into());
+        self.notes.push(text.into());
+    }
+
+    /// A check that found nothing, as a clause: "no sample stands apart". The page lists these if nothing warns.
+    pub fn passed(&mut self, clause: &'static str) {
+        self.passed.push(clause);
     }
 
     /// Use [`warn`](Self::warn).
@@ -137,15 +170,34 @@ impl Section {
     /// A figure, with a caption that says how to read it. One with nothing to draw is left out.
     pub fn figure(&mut self, title: impl Into<String>, caption: impl Into<String>, drawing: Option<Drawing>) {
         let (Some(drawing), title) = (drawing, title.into()) else { return };
-        let stem = slug(&format!("{} {title} {}", self.title, self.choice.as_deref().unwrap_or_default()));
-        let mut file = stem.clone();
-        for copy in 2.. {
-            if self.figures().all(|figure| figure.file != file) {
-                break;
-            }
-            file = format!("{stem}-{copy}");
+        let subject = self.subject();
+        let heading = if subject.is_empty() { title.clone() } else { format!("{title}: {subject}") };
+        let file = slug(&format!("{} {heading}", self.title));
+        self.push(title, caption.into(), Body::Figure(Figure { file, heading, drawing, components: None }));
+    }
+
+    /// Lets the reader redraw the latest figure, which is of principal components, from this data.
+    pub(crate) fn offer_components(&mut self, components: Value) {
+        if let Some(Panel { body: Body::Figure(figure), .. }) = self.panels.last_mut() {
+            figure.components = Some(components);
         }
-        self.push(title, caption.into(), Body::Figure(Figure { file, drawing }));
+    }
+
+    /// The choice and the stratum that are being drawn.
+    fn subject(&self) -> String {
+        [&self.choice, &self.stratum].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Numbers any figure whose file's name is taken.
+    pub(crate) fn name_files(&mut self, taken: &mut HashSet<String>) {
+        for panel in &mut self.panels {
+            let Body::Figure(figure) = &mut panel.body else { continue };
+            let (stem, mut copy) = (figure.file.clone(), 1);
+            while !taken.insert(figure.file.clone()) {
+                copy += 1;
+                figure.file = format!("{stem}-{copy}");
+            }
+        }
     }
 
     /// A small table. One with no rows is left out.
@@ -156,7 +208,7 @@ impl Section {
     }
 
     fn push(&mut self, title: String, caption: String, body: Body) {
-        self.panels.push(Panel { title, caption, choice: self.choice.clone(), body });
+        self.panels.push(Panel { title, caption, choice: self.choice.clone(), subject: self.subject(), body });
     }
 
     /// Runs `draw`. If it fails, the page says that `what` is missing, and the rest is still written.
@@ -186,6 +238,10 @@ impl Section {
         self.choice = None;
     }
 
+    pub(crate) fn is_shown(&self) -> bool {
+        !self.panels.is_empty() || !self.lead.is_empty()
+    }
+
     pub(crate) fn choices(&self) -> Vec<&str> {
         distinct(self.panels.iter().filter_map(|panel| panel.choice.as_deref()))
     }
@@ -209,7 +265,7 @@ mod tests {
 
     #[test]
     fn a_failed_figure_spares_the_rest_and_names_stay_distinct() {
-        let mut section = Section::new("Calls");
+        let mut section = Section::new("Calls", None);
         section.attempt("first", |_| panic!("odd data"));
         for name in ["α", "β"] {
             section.choice(name, |section| {
@@ -218,7 +274,8 @@ mod tests {
                 Ok(())
             });
         }
-        assert_eq!(section.worries.len(), 1);
+        section.name_files(&mut HashSet::new());
+        assert_eq!(section.warnings.len(), 1);
         assert_eq!(
             section.figures().map(|figure| &figure.file).collect::<Vec<_>>(),
             ["calls-volcano", "calls-volcano-2"]

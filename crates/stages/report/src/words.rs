@@ -14,9 +14,20 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
-/// A number to three significant digits; a dash if it is missing.
+/// The significant digits that [`number`] shows of a positive size.
+pub(crate) fn digits_shown(size: f64) -> i32 {
+    match size {
+        1e-3..1e3 => 3,
+        1e3..1e9 => size.log10().floor() as i32 + 1,
+        _ => 2,
+    }
+}
+
+/// A number to three significant digits; a dash if it is missing. The page's script has the same rule.
 pub fn number(value: f64) -> String {
-    let size = value.abs();
+    /// Makes a half round up, though its nearest binary fraction may lie just below it.
+    const NUDGE: f64 = 1.0 + 1e-10;
+    let size = value.abs() * NUDGE;
     let text = match size {
         _ if size.is_nan() => return "–".into(),
         _ if size.is_infinite() => "∞".into(),

@@ -1,88 +1,117 @@
-// One feature's values, by group along the axis and by batch in colour.
-"use strict";
+// The chosen feature: its values by group and along time, and its results in the other comparisons.
 
-function svgElement(parent, tag, attributes, text) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  if (text !== undefined) made.textContent = text;
-  parent?.append(made);
-  return made;
+const average = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+// A feature's values in a matrix, from the steps in which they are held.
+function valuesOf(matrix, feature) {
+  const [first, ...steps] = matrix.values[feature];
+  return steps.map((step) => (step === null ? null : (first + step) / 100));
 }
 
-const isCrowded = (view) => (view.group?.levels.length ?? 1) > 8;
-const clipped = (text, letters) => (text.length > letters ? `${text.slice(0, letters - 1)}…` : text);
-
-// Returns where the legend ends.
-function drawLegend(svg, factor, left, width) {
-  let [x, y] = [left, 12];
-  for (const [level, name] of (factor?.levels ?? []).slice(0, 28).entries()) {
-    const label = clipped(name, 24);
-    const room = 28 + 7.4 * label.length;
-    if (x + room > width) [x, y] = [left, y + 17];
-    svgElement(svg, "circle", { cx: x + 5, cy: y, r: 4, fill: factor.colours[level] });
-    svgElement(svg, "text", { x: x + 14, y: y + 4 }, label);
-    x += room;
-  }
-  return y + 14;
+// The samples that have a value, at each level of a factor.
+function membersOf(factor, values) {
+  const members = factor.levels.map(() => []);
+  values.forEach((value, sample) => value !== null && members[factor.codes[sample]].push(sample));
+  return members;
 }
 
-// Returns the function from a value to its height.
-function drawScale(svg, values, { left, right, top, bottom }) {
-  const seen = values.filter((value) => value !== null);
-  const [least, most] = seen.length ? [Math.min(...seen), Math.max(...seen)] : [0, 1];
-  const margin = Math.max(0.08 * (most - least), 0.05);
-  const [low, high] = [least - margin, most + margin];
-  const decade = 10 ** Math.floor(Math.log10((high - low) / 6));
-  const step = decade * [1, 2, 5, 10].find((by) => by * decade >= (high - low) / 6);
-  const height = (value) => bottom - ((value - low) / (high - low)) * (bottom - top);
-  for (let tick = Math.ceil(low / step); tick * step <= high; tick++) {
-    const y = height(tick * step);
-    const label = (tick * step).toFixed(Math.max(0, -Math.floor(Math.log10(step)))).replace("-", "−");
-    svgElement(svg, "path", { d: `M${left} ${y}H${right}`, stroke: "#eceef1" });
-    svgElement(svg, "text", { x: left - 7, y: y + 4, "text-anchor": "end", fill: "#48515e" }, label);
-  }
-  svgElement(svg, "path", { d: `M${left} ${top}V${bottom}H${right}`, fill: "none", stroke: "#6b7480" });
-  const turn = `translate(15 ${(top + bottom) / 2}) rotate(-90)`;
-  svgElement(svg, "text", { transform: turn, "text-anchor": "middle", "font-size": 13 }, "Value (log₂)");
-  return height;
+function describeSample(matrix, values, sample) {
+  const time = matrix.time && matrix.time.name !== matrix.group?.name ? [`${matrix.time.name}: ${number(matrix.time.values[sample])}`] : [];
+  const value = `${matrix.axis}: ${values[sample].toFixed(2).replace("-", "−")}`;
+  return [matrix.samples[sample], value, ...levelsOf(sample, [matrix.group, matrix.series, matrix.batch]), ...time];
 }
 
-function drawFeature(view, hundredths) {
-  const values = hundredths.map((value) => (value === null ? null : value / 100));
-  const group = view.group ?? { name: "", levels: ["All samples"], codes: values.map(() => 0), colours: ["#0072b2"] };
-  const [width, tint] = [isCrowded(view) ? 1000 : 484, view.batch ?? group];
-  const svg = svgElement(null, "svg", { "font-family": "Helvetica,Arial,sans-serif", "font-size": 12, fill: "#1c2430" });
-  svgElement(svg, "rect", { width: "100%", height: "100%", fill: "#fff" });
-  const top = drawLegend(svg, view.batch, 56, width);
-  const frame = { left: 56, right: width - 18, top, bottom: top + 230 };
-  const height = drawScale(svg, values, frame);
-  const lane = (frame.right - frame.left) / group.levels.length;
-  const names = group.levels.map((name) => clipped(name, 22));
-  const widest = 7.6 * Math.max(...names.map((name) => name.length));
-
-  names.forEach((name, level) => {
-    const centre = frame.left + lane * (level + 0.5);
-    const members = [...values.keys()].filter((sample) => group.codes[sample] === level && values[sample] !== null);
+function drawGroups(matrix, values) {
+  const group = matrix.group ?? oneLevel(values);
+  const tint = matrix.batch ?? group;
+  const chart = new Chart(group.levels.length > 8 ? 1000 : 484, 200, matrix.batch);
+  const down = chart.uprightAxis(values, matrix.axis);
+  const { lane, centre } = chart.lanes(group);
+  membersOf(group, values).forEach((members, level) => {
+    if (!members.length) {
+      const place = { x: centre(level), y: chart.bottom - 8, "text-anchor": "middle", "font-style": "italic", fill: SOFT_INK };
+      return lane > 60 && chart.add("text", place, "not seen");
+    }
     members.sort((a, b) => tint.codes[a] - tint.codes[b]);
     const spread = Math.min(0.7 * lane, 16 * members.length);
     members.forEach((sample, place) => {
-      const cx = centre + spread * ((place + 0.5) / members.length - 0.5);
-      const look = { r: values.length > 100 ? 2.6 : 4, fill: tint.colours[tint.codes[sample]], "fill-opacity": 0.85 };
-      const dot = svgElement(svg, "circle", { cx, cy: height(values[sample]), ...look });
-      svgElement(dot, "title", {}, `${view.samples[sample]}: ${values[sample]}`);
+      const x = centre(level) + spread * ((place + 0.5) / members.length - 0.5);
+      chart.sample(x, down(values[sample]), tint, sample, () => describeSample(matrix, values, sample));
     });
-    if (members.length) {
-      const mean = members.reduce((sum, sample) => sum + values[sample], 0) / members.length;
-      svgElement(svg, "path", { d: `M${centre - spread / 2} ${height(mean)}h${spread}`, stroke: "#1c2430", "stroke-width": 1.8 });
-    }
-    const place = widest > lane
-      ? { transform: `translate(${centre + 4} ${frame.bottom + 7}) rotate(-90)`, "text-anchor": "end" }
-      : { x: centre, y: frame.bottom + 18, "text-anchor": "middle" };
-    if (lane >= 11) svgElement(svg, "text", { ...place, fill: "#48515e" }, name);
+    const mean = down(average(members.map((sample) => values[sample])));
+    chart.add("path", { d: `M${centre(level) - spread / 2} ${mean}h${spread}`, stroke: INK, "stroke-width": 1.8 });
   });
+  const colour = matrix.batch ? `, coloured by its ${matrix.batch.name}` : "";
+  return [chart, `A dot is a sample${colour}, and a bar is its group's mean.`];
+}
 
-  const total = frame.bottom + (widest > lane ? widest + 34 : 46);
-  svgElement(svg, "text", { x: (frame.left + frame.right) / 2, y: total - 7, "text-anchor": "middle", "font-size": 13 }, group.name);
-  for (const [name, value] of Object.entries({ width, height: total, viewBox: `0 0 ${width} ${total}` })) svg.setAttribute(name, value);
-  return svg;
+function drawCourse(matrix, values) {
+  // With more times than this, the line joins the means of runs of samples.
+  const MOST_TIMES = 24;
+  const [series, times] = [matrix.series ?? oneLevel(values), matrix.time.values];
+  const chart = new Chart(484, 200, matrix.series);
+  const down = chart.uprightAxis(values, matrix.axis);
+  const across = chart.levelAxis(times, matrix.time.name);
+  membersOf(series, values).forEach((all, level) => {
+    const members = all.filter((sample) => times[sample] !== null).sort((a, b) => times[a] - times[b]);
+    const distinct = [...new Set(members.map((sample) => times[sample]))];
+    const runs = distinct.length > MOST_TIMES ? MOST_TIMES / 2 : distinct.length;
+    const runOf = new Map(distinct.map((time, place) => [time, Math.floor((place * runs) / distinct.length)]));
+    const inRuns = Array.from({ length: runs }, () => []);
+    members.forEach((sample) => inRuns[runOf.get(times[sample])].push(sample));
+    const corner = (run) => `${across(average(run.map((one) => times[one])))},${down(average(run.map((one) => values[one])))}`;
+    const look = { class: "course", fill: "none", stroke: series.colours[level], "stroke-width": 1.8, "stroke-linejoin": "round" };
+    chart.add("polyline", { points: inRuns.map(corner).join(" "), ...look });
+    for (const sample of members) {
+      chart.sample(across(times[sample]), down(values[sample]), series, sample, () => describeSample(matrix, values, sample));
+    }
+  });
+  const whose = matrix.series ? `each ${matrix.series.name}'s` : "the";
+  return [chart, `A dot is a sample, and a line joins ${whose} means along ${matrix.time.name}.`];
+}
+
+function featureFigure(listing, row, matrix, draw) {
+  const figure = byId("feature-figure").content.firstElementChild.cloneNode(true);
+  const [chart, caption] = draw(matrix, valuesOf(matrix, listing.features[row]));
+  const title = listing.name(row) + (listing.matrices.length > 1 ? `, ${matrix.title}` : "");
+  figure.querySelector("h3").append(title, element("span", `: ${listing.subject}`, "subject"));
+  figure.querySelector("figcaption").textContent = caption;
+  figure.dataset.file = fileName(`${title} ${listing.subject}`);
+  figure.classList.toggle("wide", chart.width > 500);
+  chart.showIn(figure);
+  return figure;
+}
+
+// The feature's row in every comparison and stratum that holds it.
+function acrossComparisons(listing, row, comparisons) {
+  const shown = ["called", "estimate", "q_value"].map((name) => listing.column(name)).filter(Boolean);
+  const [figure, table, frame] = [element("figure", "", "table"), element("table"), element("div", "", "scroll")];
+  const addRow = (part, tag, name, cell) => part.insertRow().append(element(tag, name), ...shown.map(cell));
+  addRow(table.createTHead(), "th", "Comparison", (column) => element("th", column.heading, column.alignment));
+  const body = table.createTBody();
+  for (const other of comparisons) {
+    const own = other.rowLike(listing, row);
+    const cell = ({ name }) => (own >= 0 && other.column(name) ? other.cell(other.column(name), own) : element("td", "–", "number"));
+    if (own >= 0 || other.held === other.total) addRow(body, "td", other.subject, cell);
+  }
+  const left = comparisons.length - body.rows.length;
+  frame.append(table);
+  figure.append(element("h3", `${listing.name(row)} in each comparison`), frame);
+  if (left) figure.append(element("figcaption", `This page does not hold its row in ${count(left)} more.`));
+  return figure;
+}
+
+function showFeature(listing, row, comparisons) {
+  const panel = byId("feature");
+  panel.replaceChildren();
+  if (row === undefined || !listing.features) return;
+  for (const matrix of listing.matrices) {
+    if (listing.features[row] >= matrix.values.length) {
+      const held = `the values of only the strongest ${count(matrix.values.length)} features`;
+      panel.append(element("p", `This page has room for ${held}, and ${listing.name(row)} is not among them.`, "note"));
+      break;
+    }
+    panel.append(featureFigure(listing, row, matrix, matrix.time ? drawCourse : drawGroups));
+  }
+  if (comparisons.length > 1) panel.append(acrossComparisons(listing, row, comparisons));
 }

@@ -1,39 +1,38 @@
-// Saving files, and the menus that choose a comparison.
-"use strict";
+// Starts the page: the menus at once, and the rest when its data are unpacked.
 
-function save(name, type, text) {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type }));
-  link.download = name;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
-}
-
-document.addEventListener("click", (event) => {
-  const figure = event.target.closest("button.save")?.closest("figure");
-  if (!figure) return;
-  const svg = new XMLSerializer().serializeToString(figure.querySelector("svg"));
-  save(`${figure.dataset.file}.svg`, "image/svg+xml", svg);
-});
-
-const menus = new Map();
-
-// A choice made in one menu holds in every menu that offers it.
-function addMenu(menu, show) {
-  menus.set(menu, show);
-  show();
-  menu.addEventListener("change", () => {
-    const top = menu.getBoundingClientRect().top;
-    for (const [other, showOther] of menus) {
-      if (![...other.options].some((option) => option.value === menu.value)) continue;
-      other.value = menu.value;
-      showOther();
-    }
-    window.scrollBy(0, menu.getBoundingClientRect().top - top);
+// The figures that were compressed to save room are unpacked when they are first shown.
+function unpackShownFigures() {
+  const waiting = [...document.querySelectorAll(".drawing[data-packed]")].filter(isShown).map(async (drawing) => {
+    const packed = drawing.dataset.packed;
+    delete drawing.dataset.packed;
+    const svg = new DOMParser().parseFromString(await unpack(packed), "image/svg+xml").documentElement;
+    if (!drawing.firstElementChild) drawing.append(svg);
   });
+  if (waiting.length) Promise.all(waiting).then(() => update());
 }
 
-for (const menu of document.querySelectorAll("select.choices")) {
-  const figures = menu.closest("section").querySelectorAll("[data-choice]");
-  addMenu(menu, () => figures.forEach((figure) => (figure.hidden = figure.dataset.choice !== menu.value)));
+async function start() {
+  startMenus();
+  views.push(unpackShownFigures);
+  update();
+  const packed = [...document.querySelectorAll("script.data")].map((script) => unpack(script.textContent));
+  const parts = (await Promise.all(packed)).map((text) => JSON.parse(text));
+  const figures = new Map([...document.querySelectorAll("figure[data-file]")].map((figure) => [figure.dataset.file, figure]));
+  for (const { file, x, y, reach, names, components } of parts.filter(({ part }) => part === "figure")) {
+    addLayer(figures.get(file), { x, y, reach, describe: (dot) => [names[dot]] });
+    if (components) startComponents(figures.get(file), components);
+  }
+  const listings = parts.filter(({ part }) => part === "table").map((table) => new Listing(table, parts));
+  if (listings.length) {
+    const results = new Results(listings);
+    for (const listing of listings) listing.figures.forEach((dots) => results.link(figures.get(dots.file), listing, dots));
+  }
+  update();
+  document.body.classList.add("ready");
 }
+
+start().catch((error) => {
+  const problem = "This browser cannot unpack the page's tables. Any major browser from 2023 or later can.";
+  document.querySelector("h1").after(element("aside", problem, "warnings"));
+  throw error;
+});

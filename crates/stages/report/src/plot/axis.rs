@@ -1,7 +1,8 @@
 //! Axes: their ranges, round ticks, and labels that never overlap.
 
 use super::Point;
-use super::canvas::{Canvas, shorten, text_width};
+use super::canvas::Canvas;
+use super::text::{shorten, shorten_all, text_width};
 use crate::words::{count, number};
 
 /// What one direction of a plot measures.
@@ -150,7 +151,8 @@ impl<'a> Ruler<'a> {
         let limits = axis.limits(values);
         let mut ruler = Self { axis, limits, ends, ticks: Vec::new(), is_upright: false, is_tilted: false };
         let ticks = axis.ticks.clone().unwrap_or_else(|| axis.round_ticks(limits, most));
-        let ticks = ticks.iter().map(|(value, label)| (ruler.pixel(*value), shorten(label, widest)));
+        let (values, labels): (Vec<f64>, Vec<String>) = ticks.into_iter().unzip();
+        let ticks = values.into_iter().map(|value| ruler.pixel(value)).zip(shorten_all(&labels, widest));
         ruler.ticks = ticks.filter(|&(pixel, _)| ruler.holds(pixel)).collect();
         ruler
     }

@@ -1,20 +1,22 @@
 //! SVG in pixels. Every style is an attribute, so that a saved figure looks as it did on the page.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::targets::Targets;
+use super::text::{FONT_SIZE, shorten_all, text_width, wrap};
 use super::{Ink, Point};
 
 pub(super) const TEXT: &str = "#1c2430";
-pub(super) const FONT_SIZE: f64 = 12.0;
 
 /// A finished picture.
 #[derive(Debug)]
 pub struct Drawing {
     pub(crate) svg: String,
     pub(crate) is_wide: bool,
-    /// What its dots stand for.
-    pub targets: Targets,
+    pub(crate) targets: Targets,
+    /// Its width and height.
+    size: Point,
 }
 
 /// What stands for a mark in the legend.
@@ -42,10 +44,6 @@ impl Canvas {
         }
     }
 
-    pub(super) fn named_path(&mut self, outline: &str, style: &str, name: &str) {
-        let _ = write!(self.body, r#"<path {style} d="{outline}"><title>{}</title></path>"#, escape(name));
-    }
-
     /// Text whose `anchor` (start, middle or end) is at half its height, turned anticlockwise by `angle`.
     pub(super) fn text(&mut self, (x, y): Point, anchor: &str, angle: f64, style: &str, text: &str) {
         let turn = if angle == 0.0 { String::new() } else { format!(r#" transform="rotate(-{angle} {x:.1} {y:.1})""#) };
@@ -68,11 +66,14 @@ impl Canvas {
     pub(super) fn legend<'a>(&mut self, entries: impl Iterator<Item = (Key, &'a Ink)>, top: f64) -> f64 {
         const LEFT: f64 = 52.0;
         const ROW: f64 = 17.0;
-        let (mut x, mut y, mut seen) = (LEFT, top + 4.0, Vec::new());
-        for (key, ink) in entries {
-            let Some(name) = ink.name.as_ref().filter(|name| !seen.contains(name)) else { continue };
-            seen.push(name);
-            let (name, key_width) = (shorten(name, 300.0), if matches!(key, Key::Stroke) { 22.0 } else { 14.0 });
+        const WIDEST: f64 = 400.0;
+        let mut seen = HashSet::new();
+        let entries: Vec<_> =
+            entries.filter(|(_, ink)| ink.name.as_ref().is_some_and(|name| seen.insert(name))).collect();
+        let names: Vec<&String> = entries.iter().filter_map(|(_, ink)| ink.name.as_ref()).collect();
+        let (mut x, mut y) = (LEFT, top + 4.0);
+        for (&(key, ink), name) in entries.iter().zip(shorten_all(&names, WIDEST)) {
+            let key_width = if matches!(key, Key::Stroke) { 22.0 } else { 14.0 };
             if x + key_width + text_width(&name) > self.width - 4.0 {
                 (x, y) = (LEFT, y + ROW);
             }
@@ -96,49 +97,47 @@ impl Canvas {
 
     pub(super) fn finish(self, height: f64, targets: Targets) -> Drawing {
         let (Self { width, is_wide, body }, height) = (self, height.ceil());
-        let svg = format!(
-            r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Helvetica,Arial,'Liberation Sans',sans-serif" font-size="{FONT_SIZE}" fill="{TEXT}"><rect width="{width}" height="{height}" fill="#fff"/>{body}</svg>"##
-        );
-        Drawing { svg, is_wide, targets }
+        Drawing { svg: document(width, height, &body), is_wide, targets, size: (width, height) }
     }
+}
+
+impl Drawing {
+    /// The picture with a heading above it, so that it can stand alone.
+    pub(crate) fn under_heading(&self, heading: &str) -> String {
+        const MARGIN: f64 = 8.0;
+        const LINE: f64 = 17.0;
+        let ((width, height), mut canvas) = (self.size, Canvas::new(self.is_wide));
+        let lines = wrap(heading, width - 2.0 * MARGIN);
+        for (line, place) in lines.iter().zip(0..) {
+            canvas.text(
+                (MARGIN, MARGIN + LINE * (f64::from(place) + 0.4)),
+                "start",
+                0.0,
+                r#"font-weight="bold""#,
+                line,
+            );
+        }
+        let top = MARGIN + LINE * lines.len() as f64;
+        let body = format!(
+            r#"<title>{}</title>{}<g transform="translate(0 {top})">{}</g>"#,
+            escape(heading),
+            canvas.body,
+            self.svg
+        );
+        document(width, height + top, &body)
+    }
+}
+
+fn document(width: f64, height: f64, body: &str) -> String {
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+         font-family=\"Helvetica,Arial,'Liberation Sans',sans-serif\" font-size=\"{FONT_SIZE}\" fill=\"{TEXT}\">\
+         <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>{body}</svg>"
+    )
 }
 
 /// Text as XML, which cannot hold control characters at all.
 fn escape(text: &str) -> String {
     let is_illegal = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
     text.replace(is_illegal, " ").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-}
-
-fn letter_width(letter: char) -> f64 {
-    let ems = match letter {
-        'i' | 'j' | 'l' | '\'' | '|' => 0.23,
-        ' ' | '.' | ',' | ':' | ';' | 'f' | 't' | 'I' | '/' | '!' => 0.28,
-        'r' | '(' | ')' | '-' | '₀'..='₉' => 0.35,
-        'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' | '\u{2e80}'.. => 0.95,
-        'A'..='Z' => 0.71,
-        _ => 0.56,
-    };
-    1.14 * ems * FONT_SIZE
-}
-
-/// About how wide this text is in DejaVu Sans, the widest font that is likely to stand in for Helvetica.
-pub(super) fn text_width(text: &str) -> f64 {
-    text.chars().map(letter_width).sum()
-}
-
-/// Text cut to a width. The middle goes, as ids tend to differ at their ends.
-pub(super) fn shorten(text: &str, width: f64) -> String {
-    if text_width(text) <= width {
-        return text.to_owned();
-    }
-    let half = |letters: &mut dyn Iterator<Item = char>| -> Vec<char> {
-        let mut room = (width - letter_width('…')) / 2.0;
-        let fits = |&letter: &char| {
-            room -= letter_width(letter);
-            room >= 0.0
-        };
-        letters.take_while(fits).collect()
-    };
-    let (start, end) = (half(&mut text.chars()), half(&mut text.chars().rev()));
-    start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }

@@ -7,8 +7,9 @@ use bunhill_design::Factor;
 use bunhill_tables::Kind;
 
 use super::axis::Ruler;
-use super::canvas::{Canvas, Key, shorten};
+use super::canvas::{Canvas, Key};
 use super::targets::Targets;
+use super::text::shorten;
 use super::{Axis, Drawing, Ink};
 use crate::words::number;
 

@@ -10,7 +10,7 @@ pub struct Ink {
     pub(crate) colour: &'static str,
     pub(super) name: Option<String>,
     pub(super) is_dashed: bool,
-    pub(super) is_square: bool,
+    pub(crate) is_square: bool,
     pub(super) size: Option<f64>,
     pub(super) opacity: f64,
 }
@@ -67,6 +67,11 @@ impl Ink {
     /// Thin and dashed, for a line of reference.
     pub fn dashed(self) -> Self {
         Self { is_dashed: true, size: Some(1.0), ..self }
+    }
+
+    /// With square dots.
+    pub fn square(self) -> Self {
+        Self { is_square: true, ..self }
     }
 
     /// With this width of a line, or diameter of a dot, in pixels.

@@ -63,11 +63,15 @@ impl Mark {
                     canvas.path(&outline, &ink.stroke(3.5).replace(ink.colour, &colour));
                 }
             }
-            Self::Named(points, names) => {
-                let style = ink.stroke(if points.len() > 100 { 6.0 } else { 8.0 });
-                for ((across, down), name) in pixels.zip(names).filter(|(pixel, _)| is_placed(pixel)) {
-                    canvas.named_path(&format!("M{across:.1} {down:.1}h.01"), &style, name);
-                }
+            // Unseen dots only answer to the pointer.
+            Self::Named(..) if ink.opacity == 0.0 => {}
+            Self::Named(points, _) => {
+                let (usual, cell) = match points.len() {
+                    ..=100 => (8.0, 1.0),
+                    101..=2000 => (6.0, 1.0),
+                    _ => (3.5, 2.5),
+                };
+                canvas.path(&dots(bin(pixels, cell, x, y).iter()), &ink.stroke(usual));
             }
             Self::Line(_) => canvas.path(&line(&pixels.collect::<Vec<_>>()), &ink.stroke(1.8)),
             Self::Boxes(_) => {

@@ -6,7 +6,7 @@ use super::Point;
 
 /// Past this many, a place is kept only if no other is within a few pixels. That bounds a figure's memory, and
 /// leaves every dot that can be seen a name.
-pub const MOST_TARGETS: usize = 160_000;
+pub(crate) const MOST_TARGETS: usize = 160_000;
 /// The side, in pixels, of a square in which dots hide one another.
 const CELL: f64 = 3.0;
 /// How near to a dot the pointer must come, in pixels.
@@ -14,29 +14,29 @@ const DOT_REACH: f64 = 10.0;
 
 /// What a figure's dots stand for.
 #[derive(Debug, Default)]
-pub struct Targets {
+pub(crate) struct Targets {
     /// Dots that have a name of their own.
-    pub named: Vec<(Pixel, String)>,
+    pub(crate) named: Vec<(Pixel, String)>,
     /// The table whose rows the other dots are.
-    pub table: Option<Kind>,
+    pub(crate) table: Option<Kind>,
     /// Those dots, in the order in which they were given.
-    pub rows: Vec<RowDot>,
+    pub(crate) rows: Vec<RowDot>,
     /// How far from a place the pointer may be, in pixels.
-    pub reach: f64,
+    pub(crate) reach: f64,
 }
 
 /// A place in a picture, across and down.
-pub type Pixel = (u16, u16);
+pub(crate) type Pixel = (u16, u16);
 
 /// A row of a table, at its place in a picture.
 #[derive(Clone, Copy, Debug)]
-pub struct RowDot {
+pub(crate) struct RowDot {
     /// Its number in the table.
-    pub row: u32,
+    pub(crate) row: u32,
     /// Where it is drawn.
-    pub pixel: Pixel,
+    pub(crate) pixel: Pixel,
     /// Whether it is the first in its part of the picture, so that the page needs it to name what is seen there.
-    pub is_in_front: bool,
+    pub(crate) is_in_front: bool,
 }
 
 impl Targets {

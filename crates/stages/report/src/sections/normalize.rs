@@ -1,20 +1,30 @@
 //! `normalize`: the samples before and after, how they group, and which stand apart.
 
+mod likeness;
+
+use bunhill_contracts::NormalizationMethod as Method;
+use bunhill_contracts::records::batch_unconfound::Unconfounding;
+use bunhill_contracts::records::normalize::Normalized;
 use bunhill_stage::Result;
-use bunhill_stats::summary::{median, observed, quantile, ranks, robust_sd};
-use bunhill_tables::{Matrix, Scale, Step};
+use bunhill_stats::summary::{observed, quantile, ranks};
+use bunhill_tables::{Matrix, Scale};
+use rayon::prelude::*;
 
 use crate::charts::{self, running_median};
 use crate::excerpt::Excerpt;
 use crate::inputs::Inputs;
-use crate::plot::{Axis, BLACK, GREY, HeatMap, Plot, RED, Shading};
+use crate::plot::{Axis, BLACK, GREY, Plot, RED};
 use crate::references::{BOLSTAD, HUBER, ROBINSON};
 use crate::samples::Samples;
 use crate::section::Section;
-use crate::words::{count, listed, number, percent};
+use crate::words::{count, counted, percent};
 
-/// Correlations cost the square of this.
-const MOST_CORRELATED: usize = 1000;
+/// More boxes than this would be thinner than a pixel.
+const MOST_BOXES: usize = 400;
+/// With more samples than this, their boxes touch.
+const MOST_APART: usize = 80;
+/// The summary says so if vsn keeps less than this share of a fold change.
+const NOTABLE_KEPT_SHARE: f64 = 0.95;
 
 struct Stage<'a> {
     /// What follows a figure's title.
@@ -25,10 +35,10 @@ struct Stage<'a> {
 }
 
 pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
-    let step = inputs.step("normalize");
-    step.into_iter().for_each(|step| method(step, section));
-    want(inputs, section);
-    let (before, after) = if step.is_some() { (", before normalising", ", after normalising") } else { ("", "") };
+    let record = inputs.record::<Normalized>()?;
+    record.iter().for_each(|record| method(record, section));
+    suggest(inputs, record.is_some(), section);
+    let (before, after) = if record.is_some() { (", before normalising", ", after normalising") } else { ("", "") };
     let last = match (&inputs.matrix, &inputs.adjusted) {
         (None, Some(adjusted)) => Some((", after adjusting", adjusted)),
         (matrix, _) => matrix.as_ref().map(|matrix| (after, matrix)),
@@ -48,46 +58,78 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
     let sds = |stage: &Stage<'_>| stage.excerpt.moments.iter().map(|moments| moments.1).collect::<Vec<_>>();
     let top = stages.iter().map(|stage| 1.15 * charts::quantile(&sds(stage), 0.999)).fold(0.0, f64::max);
     stages.iter().for_each(|stage| section.draw("SD against the mean", |section| spread(stage, top, section)));
-    section
-        .draw("likeness of the samples", |section| likeness(last, inputs.step("batch-unconfound").is_none(), section));
+    // An adjustment's own section shows the batches.
+    let shows_batch = inputs.record::<Unconfounding>()?.is_none();
+    section.attempt("likeness of the samples", |section| likeness::draw(inputs, last, shows_batch, section));
     Ok(())
 }
 
-fn want(inputs: &Inputs, section: &mut Section) {
+fn suggest(inputs: &Inputs, is_normalised: bool, section: &mut Section) {
     let has_matrix = inputs.raw.is_some() || inputs.matrix.is_some() || inputs.adjusted.is_some();
-    let is_normalised = inputs.step("normalize").is_some();
     if inputs.matrix.is_none() && inputs.adjusted.is_none() && (is_normalised || inputs.effects().is_some()) {
-        section.want(
+        section.suggest(
             "The log₂ matrix that was analysed (-i) would add the samples' principal components and correlations, \
              and each feature's values.",
         );
     }
     if inputs.raw.is_none() && is_normalised {
-        section.want("The matrix before normalising (-i) would show what normalising changed.");
+        section.suggest("The matrix before normalising (-i) would show what normalising changed.");
     }
     if inputs.sheet.is_none() && (has_matrix || inputs.effects().is_some()) {
-        section.want("The sample sheet (-s) would show the samples by group and batch.");
+        section.suggest("The sample sheet (-s) would show the samples by group and batch.");
     }
 }
 
-fn method(step: &Step, section: &mut Section) {
-    let (text, references): (_, &[_]) = match step.fitted["method"].as_str().unwrap_or_default() {
-        "vsn" => ("Intensities were calibrated and their variance stabilised by vsn (Huber et al. 2002).", &[HUBER]),
-        "quantile" => ("Log₂ values were quantile normalised (Bolstad et al. 2003).", &[BOLSTAD]),
-        "median" => ("Log₂ values were shifted to give every sample the same median.", &[]),
-        "tmm" => (
+fn method(record: &Normalized, section: &mut Section) {
+    let (text, references): (_, &[_]) = match record.method {
+        Method::Ratio => ("Each sample's log₂ values were shifted by their median ratio to the features' means.", &[]),
+        Method::Vsn => {
+            ("Intensities were calibrated and their variance stabilised by vsn (Huber et al. 2002).", &[HUBER])
+        }
+        Method::Quantile => ("Log₂ values were quantile normalised (Bolstad et al. 2003).", &[BOLSTAD]),
+        Method::Median => ("Log₂ values were shifted to give every sample the same median.", &[]),
+        Method::Tmm => (
             "Counts were converted to log₂ counts per million, with library sizes scaled by the trimmed mean of \
              M values (Robinson and Oshlack 2010).",
             &[ROBINSON],
         ),
-        _ => ("Intensities were converted to log₂ values.", &[]),
+        Method::Log2 => ("Values were converted to log₂, and not otherwise normalised.", &[]),
+        Method::Logit => ("Proportions were converted to log₂ odds.", &[]),
     };
     section.method(text, references);
-    if let Some(removed @ 1..) = step.fitted["features_removed"].as_u64() {
-        section.method(format!("Features with few reads ({}) were removed.", count(removed as usize)), &[]);
+    if let Some(controls) = record.controls {
+        section.method(format!("The normalisation rested on {}.", counted(controls, "control feature")), &[]);
     }
-    if step.setting("model").is_some() {
+    if record.length_scaled {
+        section.method("Counts were corrected for each sample's effective transcript lengths.", &[]);
+    }
+    if record.features_removed > 0 {
+        section.method(format!("Features with few reads ({}) were removed.", count(record.features_removed)), &[]);
+    }
+    if record.model.is_some() {
         section.method("The scale was that of a model saved from earlier samples.", &[]);
+    }
+    if record.small_panel {
+        section.note(
+            "The values were only logged, because there are too few features to tell a sample's loading from a real \
+             change. Control features (normalize --controls) would allow for loading.",
+        );
+    }
+    if let Some(share) = record.kept_share.filter(|&share| share < NOTABLE_KEPT_SHARE) {
+        section.note(format!(
+            "vsn shrinks the changes of faint features: at the median feature, an estimate is about {} of the log₂ \
+             fold change of the intensities.",
+            percent(share)
+        ));
+    }
+}
+
+/// The unit of a matrix's [`Excerpt`].
+fn unit(matrix: &Matrix) -> &'static str {
+    match (matrix.metadata.scale, &matrix.metadata.normalization) {
+        (Some(Scale::Proportion), _) => "proportion",
+        (_, Some(done)) if done.is_logit() => "log₂ odds",
+        _ => "log₂",
     }
 }
 
@@ -95,27 +137,38 @@ fn describe(Stage { matrix, excerpt, .. }: &Stage<'_>, section: &mut Section) {
     let values = &excerpt.block.values;
     let missing = values.iter().filter(|value| value.is_nan()).count() as f64 / values.len() as f64;
     let missing =
-        if missing > 0.0 { format!(", with {} of the log₂ values missing", percent(missing)) } else { String::new() };
-    section.say(format!("{} samples and {} features{missing}.", count(matrix.samples().len()), count(matrix.rows())));
+        if missing > 0.0 { format!(", with {} of the values missing", percent(missing)) } else { String::new() };
+    section.introduce(format!(
+        "{} samples and {} features{missing}.",
+        count(matrix.samples().len()),
+        count(matrix.rows())
+    ));
     if excerpt.block.rows < matrix.rows() {
-        section.say(format!("This section describes a random {} of the features.", count(excerpt.block.rows)));
+        section.introduce(format!("This section describes a random {} of the features.", count(excerpt.block.rows)));
     }
 }
 
 fn distributions(Stage { when, matrix, excerpt, samples }: &Stage<'_>, section: &mut Section) {
-    let (order, is_crowded) = (samples.order(), samples.names.len() > 80);
+    let stride = samples.names.len().div_ceil(MOST_BOXES);
+    let order: Vec<usize> = samples.order().into_iter().step_by(stride).collect();
+    let is_crowded = order.len() > MOST_APART;
     let samples = samples.take(&order);
     let levels = |&sample: &usize| {
         let mut values = observed(excerpt.block.column(sample));
         [0.05, 0.25, 0.5, 0.75, 0.95].map(|share| quantile(&mut values, share))
     };
-    let levels: Vec<[f64; 5]> = order.iter().map(levels).collect();
-    let (unit, note) = match matrix.metadata.scale {
-        Some(Scale::Counts) => ("log₂ (count + ½)", ""),
-        Some(Scale::Intensity) => ("log₂ intensity", " Values of zero or less are left out."),
-        _ => ("Value (log₂)", ""),
+    let levels: Vec<[f64; 5]> = order.par_iter().map(levels).collect();
+    let title = match matrix.metadata.scale {
+        Some(Scale::Counts) => "log₂ (count + ½)".to_owned(),
+        Some(Scale::Tpm) => "log₂ (value + ½)".to_owned(),
+        Some(Scale::Intensity) => "log₂ intensity".to_owned(),
+        Some(Scale::Proportion) => "Proportion".to_owned(),
+        Some(Scale::Log2) | None => format!("Value ({})", unit(matrix)),
     };
-    let mut plot = Plot::new(Axis::categories("Sample", &samples.names), Axis::new(unit));
+    let note =
+        if matrix.metadata.scale == Some(Scale::Intensity) { " Values of zero or less are left out." } else { "" };
+    let part = if stride > 1 { format!(" One sample in {stride} is drawn.") } else { String::new() };
+    let mut plot = Plot::new(Axis::categories("Sample", &samples.names), Axis::new(title));
     let span = |place: usize, half: f64, [low, high]: [usize; 2]| {
         ((place as f64 - half, levels[place][low]), (place as f64 + half, levels[place][high]))
     };
@@ -133,7 +186,7 @@ fn distributions(Stage { when, matrix, excerpt, samples }: &Stage<'_>, section: 
     let gaps = if has_gaps { ", though one that misses more faint values sits higher" } else { "" };
     let caption = format!(
         "Each box holds the middle half of a sample's values, with the median in black and whiskers from 5% to 95%. \
-         Comparable samples line up{gaps}.{note}"
+         Comparable samples line up{gaps}.{note}{part}"
     );
     section.figure(format!("Distributions{when}"), caption, plot.draw());
 }
@@ -142,81 +195,17 @@ fn spread(Stage { when, matrix, excerpt, .. }: &Stage<'_>, top: f64, section: &m
     let (means, sds): (Vec<f64>, Vec<f64>) = excerpt.moments.iter().copied().unzip();
     let places: Vec<f64> = ranks(&means).iter().map(|rank| 100.0 * rank / means.len() as f64).collect();
 
-    let mut plot =
-        Plot::new(Axis::new("Rank of the mean (%)").range(0.0, 100.0), Axis::new("SD (log₂)").range(0.0, top));
+    let mut plot = Plot::new(
+        Axis::new("Rank of the mean (%)").range(0.0, 100.0),
+        Axis::new(format!("SD ({})", unit(matrix))).range(0.0, top),
+    );
     plot.cloud(charts::pairs(&places, &sds), GREY.named("Features"));
     plot.line(running_median(charts::pairs(&places, &sds), 25), RED.size(2.2).named("Running median"));
-    let reading = match matrix.metadata.step("normalize").and_then(|step| step.setting("method")) {
-        Some("tmm") => "Low counts stay noisier, which the voom weights allow for.",
+    let reading = match matrix.metadata.normalization.as_ref().map(|done| done.method) {
+        Some(Method::Tmm) => "Low counts stay noisier, which the model allows for.",
+        Some(Method::Ratio) => "Faint features are often noisier, which the prior on the variances allows for.",
         _ => "A level line means that faint and abundant features are equally noisy.",
     };
     let caption = format!("Each feature's SD over all samples, from the faintest to the most abundant. {reading}");
     section.figure(format!("SD against the mean{when}"), caption, plot.draw());
-}
-
-fn likeness(Stage { excerpt, samples, .. }: &Stage<'_>, shows_batch: bool, section: &mut Section) {
-    let all = samples.order();
-    let order: Vec<usize> = all.iter().copied().step_by(all.len().div_ceil(MOST_CORRELATED)).collect();
-    let (mut correlations, size) = (excerpt.correlations(&order), order.len());
-    (0..size).for_each(|place| correlations[place * size + place] = f64::NAN);
-    let outliers: Vec<usize> = outliers(&correlations, size).into_iter().map(|place| order[place]).collect();
-    let names: Vec<&String> = outliers.iter().map(|&sample| &samples.names[sample]).collect();
-    let verdict =
-        if names.is_empty() { "No sample stands apart.".into() } else { format!("Outliers: {}.", listed(&names)) };
-    if !names.is_empty() {
-        section.worry(format!(
-            "Much less like any other sample than is usual here: {}. Check the quality and the label of each.",
-            listed(&names)
-        ));
-    }
-    if let Some(found) = excerpt.components() {
-        let batch = samples.batch.as_ref().filter(|_| shows_batch);
-        let about = format!("Near samples are alike in the {} most variable features.", count(found.features));
-        for by in [samples.group.as_ref()].into_iter().chain(batch.map(Some)) {
-            let (title, reading) = match by {
-                Some(factor) if batch.is_some_and(|batch| batch.name == factor.name) => {
-                    (format!("Principal components, by {}", factor.name), " Colours that separate show a batch effect.")
-                }
-                Some(factor) => (
-                    format!("Principal components, by {}", factor.name),
-                    " A sample among those of another colour may be mislabelled, or the groups may differ little.",
-                ),
-                None => ("Principal components".to_owned(), ""),
-            };
-            section.figure(title, format!("{about}{reading}"), charts::components(&found, samples, by, &outliers));
-        }
-    }
-    let (shown, [low, high]) = (samples.take(&order), [0.01, 1.0].map(|share| charts::quantile(&correlations, share)));
-    let (low, high) = ((low * 100.0).floor() / 100.0, (high * 100.0).ceil() / 100.0);
-    (0..size).for_each(|place| correlations[place * size + place] = 1.0);
-    let map = HeatMap {
-        rows: ("", &shown.names),
-        columns: ("", &shown.names),
-        values: &correlations,
-        unit: "Pearson correlation",
-        shading: Shading::Between(low.min(high - 0.01), high),
-        strips: &shown.factors().cloned().collect::<Vec<_>>(),
-        is_wide: false,
-    };
-    let part = if size < all.len() {
-        format!(" Only {} samples are shown and checked.", number(size as f64))
-    } else {
-        String::new()
-    };
-    let caption = format!("Darker pairs are more alike, so a pale stripe is a sample unlike the rest. {verdict}{part}");
-    section.figure("Correlations between samples", caption, map.draw().filter(|_| size > 1));
-}
-
-/// The samples whose 1 - r to their nearest neighbour is twice the median's, and four robust SDs above it.
-/// A small group that is unlike the others still has its own replicates near it.
-fn outliers(correlations: &[f64], size: usize) -> Vec<usize> {
-    let distance = |row: &[f64]| 1.0 - row.iter().copied().fold(f64::NAN, f64::max);
-    let distances: Vec<f64> = correlations.chunks(size).map(distance).collect();
-    let mut known = observed(&distances);
-    if known.len() < 4 {
-        return Vec::new();
-    }
-    let usual = median(&mut known);
-    let limit = usual + usual.max(4.0 * robust_sd(&known)).max(1e-6);
-    (0..size).filter(|&sample| distances[sample] > limit).collect()
 }

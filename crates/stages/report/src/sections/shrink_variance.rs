@@ -1,12 +1,14 @@
 //! `shrink-variance`: how far the variances were moderated, and whether the tests look sound.
 
+use bunhill_contracts::columns::{ABUNDANCE, DF_PRIOR, P_VALUE, SIGMA_PRIOR, SIGMA_SHRUNK};
+use bunhill_contracts::records::contrast::{DF_RESIDUAL, SIGMA};
+use bunhill_contracts::records::shrink_variance::{Moderated, PriorShape};
 use bunhill_stage::Result;
 use bunhill_stats::distributions::f::FisherF;
 use bunhill_stats::summary::observed;
-use bunhill_tables::Step;
 
-use crate::charts::{ABUNDANCE, pairs, quantile};
-use crate::comparison::{Comparison, recorded};
+use crate::charts::{self, pairs, quantile};
+use crate::comparison::Comparison;
 use crate::inputs::Inputs;
 use crate::plot::{Axis, BLACK, GREY, Ink, Plot, RED, SKY, histogram};
 use crate::references::{BENJAMINI, MCCARTHY, PHIPSON, SMYTH};
@@ -15,10 +17,10 @@ use crate::words::{listed, number};
 
 pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
     let comparisons = Comparison::drawn(inputs);
-    let step = inputs.step("shrink-variance");
-    if let (Some(step), Some(first)) = (step, comparisons.first()) {
-        method(step, section);
-        let prior = |comparison: &Comparison<'_>| ["df_prior", "sigma_prior"].map(|key| &comparison.fitted(step)[key]);
+    let record = inputs.record::<Moderated>()?;
+    if let (Some(record), Some(first)) = (&record, comparisons.first()) {
+        method(record, inputs, section);
+        let prior = |one: &Comparison<'_>| record.contrast(one.name).map(|prior| (prior.df_prior, prior.sigma_prior));
         // The comparisons of one model share their variances.
         if comparisons.iter().all(|comparison| prior(comparison) == prior(first)) {
             section.attempt("variances", |section| variances(first, inputs, section));
@@ -27,38 +29,39 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
         }
     }
     // Against a least effect, p-values gather near 1 by design.
-    let is_plain = step.is_none_or(|step| step.settings.get("min-effect").is_none_or(|least| recorded(least) == 0.0));
+    let is_plain = record.is_none_or(|record| record.min_effect == 0.0);
     let mut rising = Vec::new();
-    for comparison in comparisons.iter().filter(|comparison| comparison.has("p_value")) {
+    for comparison in comparisons.iter().filter(|comparison| comparison.has(P_VALUE)) {
         section.choice(comparison.name, |section| {
-            let p_values = observed(&comparison.numbers("p_value")?);
+            let p_values = observed(&comparison.numbers(P_VALUE)?);
             rising.extend((is_plain && rises(&p_values)).then_some(comparison.name));
             histogram_of(&p_values, is_plain, section);
             Ok(())
         });
     }
     if !rising.is_empty() {
-        section.worry(format!(
+        section.warn(format!(
             "Large p-values are commoner than chance allows in {}. Variation that the model leaves out, such as a \
              batch or an outlier, does that, and hides real effects.",
             listed(&rising)
         ));
+    } else if is_plain && comparisons.iter().any(|comparison| comparison.has(P_VALUE)) {
+        section.passed("the p-values do not pile up near 1");
     }
     Ok(())
 }
 
-fn method(step: &Step, section: &mut Section) {
-    let shape =
-        if step.setting("prior") == Some("constant") { "a common prior" } else { "a prior that follows abundance" };
-    section.method(format!("Variances were moderated towards {shape} by empirical Bayes (Smyth 2004)."), &[SMYTH]);
-    if step.settings.get("robust").is_some_and(|robust| *robust == true) {
+fn method(record: &Moderated, inputs: &Inputs, section: &mut Section) {
+    let shape = if record.prior == PriorShape::Constant { "a common prior" } else { "a prior that follows abundance" };
+    let what = if inputs.modelled.is_glm { "Quasi-dispersions" } else { "Variances" };
+    section.method(format!("{what} were moderated towards {shape} by empirical Bayes (Smyth 2004)."), &[SMYTH]);
+    if record.robust {
         section.method("The prior was fitted robustly (Phipson et al. 2016).", &[PHIPSON]);
     }
-    if let Some(least) = step.settings.get("min-effect").map(recorded).filter(|&least| least > 0.0) {
-        let text = format!(
-            "Effects were tested against a least size of {} log₂ units (McCarthy and Smyth 2009).",
-            number(least)
-        );
+    if record.min_effect > 0.0 {
+        let (least, unit) = (number(record.min_effect), inputs.unit());
+        let text =
+            format!("Effects were tested against a least size of {least} {unit} units (McCarthy and Smyth 2009).");
         section.method(text, &[MCCARTHY]);
     }
     section.method("P-values were adjusted within each comparison (Benjamini and Hochberg 1995).", &[BENJAMINI]);
@@ -66,19 +69,22 @@ fn method(step: &Step, section: &mut Section) {
 
 fn variances(comparison: &Comparison<'_>, inputs: &Inputs, section: &mut Section) -> Result<()> {
     let (abundance, raw, prior) =
-        (comparison.numbers("abundance")?, comparison.numbers("sigma")?, comparison.numbers("sigma_prior")?);
-    let mut with_replicates = comparison.numbers("df_residual")?;
+        (comparison.numbers(ABUNDANCE)?, comparison.numbers(SIGMA)?, comparison.numbers(SIGMA_PRIOR)?);
+    let mut with_replicates = comparison.numbers(DF_RESIDUAL)?;
     with_replicates.retain(|&df| df > 0.0);
-    let (df, prior_df) = (quantile(&with_replicates, 0.5), quantile(&comparison.numbers("df_prior")?, 0.5));
+    let (df, prior_df) = (quantile(&with_replicates, 0.5), quantile(&comparison.numbers(DF_PRIOR)?, 0.5));
     // Where the variances do not differ, the prior's degrees of freedom are infinite, and have no median.
     let prior_df = if prior_df.is_nan() { f64::INFINITY } else { prior_df };
-    let is_weighted = inputs.step("contrast").is_some_and(|step| step.fitted["voom"] == true);
-    let title = if is_weighted { "Residual SD ÷ the voom trend" } else { "Residual SD (log₂)" };
+    let title = match (inputs.modelled.is_glm, inputs.modelled.is_voom) {
+        (true, _) => "Square root of the quasi-dispersion".to_owned(),
+        (false, true) => "Residual SD ÷ the voom trend".to_owned(),
+        (false, false) => format!("Residual SD ({})", inputs.unit()),
+    };
     let sds = Axis::new(title).log().range(0.7 * quantile(&raw, 0.002), 1.1 * quantile(&raw, 1.0));
     let mut curve: Vec<_> = pairs(&abundance, &prior).filter(|(x, y)| (x + y).is_finite()).collect();
     curve.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let draw = |values: &[f64], ink: Ink| {
-        let mut plot = Plot::new(Axis::new(ABUNDANCE), sds.clone());
+        let mut plot = Plot::new(Axis::new(charts::abundance(inputs)), sds.clone());
         plot.cloud(pairs(&abundance, values), ink).line(curve.iter().copied(), RED.size(2.2).named("Prior")).draw()
     };
     let caption = format!(
@@ -91,7 +97,7 @@ fn variances(comparison: &Comparison<'_>, inputs: &Inputs, section: &mut Section
         "The same features, pulled towards the prior, which counts for {} degrees of freedom. The tests use these SDs.",
         if prior_df.is_finite() { number(prior_df) } else { "infinitely many".into() }
     );
-    section.figure("Shrunken SD", caption, draw(&comparison.numbers("sigma_shrunk")?, SKY.named("Features")));
+    section.figure("Shrunken SD", caption, draw(&comparison.numbers(SIGMA_SHRUNK)?, SKY.named("Features")));
 
     const BINS: usize = 50;
     let logs: Vec<f64> =
