@@ -1,6 +1,9 @@
-"""genomic-select against rrBLUP and BGLR, and qtl-scan against qtl2."""
+"""genomic-select against rrBLUP and BGLR, associate against GEMMA, and qtl-scan against qtl2."""
 
+import gzip
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -8,6 +11,7 @@ from harness import Bench, Timing, Word
 
 BGLR_MODELS = {"brr": "BRR", "bayes-a": "BayesA", "bayes-b": "BayesB", "bayes-c": "BayesC", "lasso": "BL"}
 OUTPUT = "genetics.parquet"
+GEMMA_EXAMPLE = Path("/usr/share/doc/gemma/example")
 
 
 def difference(bench: Bench, column: str) -> float:
@@ -43,6 +47,35 @@ def selection(bench: Bench) -> None:
             bench.report(job, bench.bunhill("genomic-select", *words, "-o", OUTPUT, repeats=1))
 
 
+def heterogeneous_stock(bench: Bench) -> None:
+    """GEMMA's example of 1,940 mice, from Debian's gemma-doc, with a sheet of its first trait."""
+    for extension in ("bed", "bim", "fam"):
+        packed = GEMMA_EXAMPLE / f"mouse_hs1940.{extension}.gz"
+        (bench.data / f"hs1940.{extension}").write_bytes(gzip.decompress(packed.read_bytes()))
+    rows = [line.split() for line in (bench.data / "hs1940.fam").read_text().splitlines()]
+    (bench.data / "hs1940.tsv").write_text("sample\tcd8\n" + "".join(f"{row[1]}\t{row[5]}\n" for row in rows))
+
+
+def association(bench: Bench) -> None:
+    jobs = ["associate, mouse_hs1940, whole kinship", "associate, mouse_hs1940, each chromosome left out"]
+    if any(map(bench.wants, jobs)):
+        heterogeneous_stock(bench)
+        gemma: list[Word] = ["gemma", "-bfile", "hs1940", "-outdir", ".", "-o", "hs1940"]
+        peer = bench.measure(*gemma, "-gk") + bench.measure(*gemma, "-k", "hs1940.cXX.txt", "-lmm", 1)
+        words: list[Word] = ["associate", "-i", "hs1940.bed", "-s", "hs1940.tsv", "--trait", "cd8", "-o", OUTPUT]
+        bench.report(jobs[0], bench.bunhill(*words, "--no-loco"), [("GEMMA", peer, 20)])
+        ours = pq.read_table(bench.data / OUTPUT)["p_value"].to_numpy()
+        theirs = np.loadtxt(bench.data / "hs1940.assoc.txt", skiprows=1, usecols=-1)
+        bench.agree(jobs[0], float(np.abs(np.log10(ours / theirs)).max()), 0.05)
+        bench.report(jobs[1], bench.bunhill(*words), [("GEMMA, whole kinship", peer, 20)])
+    # This takes several minutes, so it runs only when it is asked for by name.
+    if bench.only and bench.wants(job := "associate, 5,000 lines x 1,000,000 markers"):
+        folder = bench.simulated("dense", "genotypes", "--samples", 5000, "--markers", 1_000_000, "--unphenotyped", 0)
+        words = ["-i", folder / "genotypes.bed", "-s", folder / "samples.tsv", "--trait", "yield"]
+        bench.report(job, bench.bunhill("associate", *words, "-o", OUTPUT, repeats=1))
+        shutil.rmtree(folder)
+
+
 def mapping(bench: Bench, cross: str, qtl2_name: str) -> None:
     """250 individuals at 1,414 positions, the size of R/qtl's hyper."""
     jobs = [f"1,000 {what}, {cross}" for what in ("traits", "permutations")]
@@ -66,5 +99,6 @@ def mapping(bench: Bench, cross: str, qtl2_name: str) -> None:
 
 def run(bench: Bench) -> None:
     selection(bench)
+    association(bench)
     mapping(bench, "backcross", "bc")
     mapping(bench, "f2", "f2")

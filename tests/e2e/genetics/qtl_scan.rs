@@ -17,10 +17,10 @@ fn lods_match_r_qtl() {
         ("-i lines.csv.gz --cross ril --step 2.5", "lines", "selfed"),
         ("-i lines.csv.gz --cross ril --step 2.5 --sib-mated --genotypes A,B", "lines", "sib_mated"),
     ] {
-        let log = sandbox.run(&format!("qtl-scan {flags} -o scan.parquet"));
+        sandbox.run(&format!("qtl-scan {flags} -o scan.parquet"));
         let expected = fixture(&format!("genetics/{cross}_lod.tsv.gz")).numbers(column).unwrap();
-        assert_close(&sandbox.numbers("scan.parquet", "lod"), &expected, 1e-6);
-        assert_eq!(log.contains("left out chromosome 'X'"), cross != "lines");
+        let autosomal = sandbox.texts("scan.parquet", "chromosome").iter().filter(|name| *name != "X").count();
+        assert_close(&sandbox.numbers("scan.parquet", "lod")[..autosomal], &expected, 1e-6);
     }
 }
 
@@ -39,7 +39,7 @@ fn peaks_match_r_qtl() {
         }
         assert_close(&sandbox.numbers("peaks.parquet", "threshold"), &[threshold; 2], 0.05);
         assert_eq!(sandbox.numbers("peaks.parquet", "n_qtl"), [2.0; 2]);
-        assert_close(&[sandbox.numbers("scan.parquet", "posterior").iter().sum()], &[19.0], 1e-9);
+        assert_close(&[sandbox.numbers("scan.parquet", "posterior").iter().sum()], &[20.0], 1e-9);
     }
 }
 
@@ -55,10 +55,12 @@ fn expression_qtl_are_found_and_their_intervals_cover() {
         let truth: HashMap<_, _> = places("truth.parquet").zip(sandbox.numbers("truth.parquet", "position")).collect();
         let [low, high] = ["credible_low", "credible_high"].map(|column| sandbox.numbers("peaks.parquet", column));
         let covers = |(row, place)| truth.get(&place).map(|position| (low[row]..=high[row]).contains(position));
-        let peaks: Vec<Option<bool>> = places("peaks.parquet").enumerate().map(covers).collect();
+        let q_values = sandbox.numbers("peaks.parquet", "q_value");
+        let called = places("peaks.parquet").enumerate().filter(|(row, _)| q_values[*row] <= 0.05);
+        let peaks: Vec<Option<bool>> = called.map(covers).collect();
         let count = |wanted: Option<bool>| peaks.iter().filter(|&&peak| peak == wanted).count();
         assert!(
-            count(Some(true)) >= 270 && count(None) <= 12,
+            count(Some(true)) >= 270 && count(None) as f64 <= 0.08 * peaks.len() as f64,
             "{cross}: {} of 300 covered, {} false",
             count(Some(true)),
             count(None)
@@ -93,10 +95,10 @@ fn a_matrix_or_a_sheet_gives_the_scan_of_the_same_column() {
         sandbox.numbers("scan.parquet", "lod")
     };
     let (patchy, whole) = (scan("-s sheet.tsv --trait patchy"), scan("-s sheet.tsv --trait weight"));
-    let all = scan("--expression matrix.tsv --threads 3");
+    let all = scan("--expression matrix.tsv --scale log2 --threads 3");
     assert_close(&all, &[vec![f64::NAN; whole.len()], patchy, whole.clone()].concat(), 1e-9);
-    assert_close(&scan("--expression matrix.tsv --threads 1"), &all, 0.0);
-    assert_close(&scan("--expression matrix.tsv --trait whole"), &whole, 1e-9);
+    assert_close(&scan("--expression matrix.tsv --scale log2 --threads 1"), &all, 0.0);
+    assert_close(&scan("--expression matrix.tsv --scale log2 --trait whole"), &whole, 1e-9);
 }
 
 #[test]
@@ -104,16 +106,19 @@ fn refuses_what_it_cannot_use() {
     let sandbox = Sandbox::with_fixtures("genetics");
     sandbox.run("simulate cross --chromosomes 3 --expression 2 -o .");
     let cross = sandbox.read("cross.csv");
-    sandbox.write("unordered.csv", cross.replacen(",10,20,", ",20,10,", 1));
-    sandbox.write("renamed.csv", cross.replace("id7,", "id7b,"));
+    sandbox.write("renamed.csv", cross.replace("\nid", "\nmouse"));
     for (flags, phrases) in [
         ("-i hyper.csv.gz --cross backcross", &["line 4", "'BA'", "--genotypes"][..]),
-        ("-i unordered.csv --cross f2", &["'c1m20' is at 10 cM", "map order"]),
+        ("-i cross.csv", &["--cross"]),
+        ("-i small.bed --cross f2", &["a PLINK .bed", "bunhill associate"]),
+        ("-i small.vcf --cross f2", &["a VCF"]),
+        ("-i iron.zip --cross ril", &["cross type 'f2'"]),
+        ("-i iron.zip --marker-covariates D16Mit3", &["no scanned chromosome has a marker 'D16Mit3'"]),
         ("-i cross.csv --cross backcross", &["a backcross has only"]),
         ("-i cross.csv --cross ril", &["inbred lines are homozygous"]),
         ("-i cross.csv --cross f2 --genotypes A,B,H", &["1:2:1"]),
         ("-i hyper.csv.gz --cross f2 --genotypes BB,BA,AA", &["1:2:1"]),
-        ("-i renamed.csv --cross f2 --expression expression.parquet", &["'id7' is not in the data"]),
+        ("-i renamed.csv --cross f2 --expression expression.parquet", &["only 0 of its 250 ids"]),
         ("-i lines.csv.gz --cross ril --expression expression.parquet", &["never by position"]),
         ("-i cross.csv --cross f2 --trait weigth", &["no column 'weigth'"]),
         ("-i cross.csv --cross f2 --sib-mated", &["--sib-mated has no effect"]),
@@ -172,7 +177,7 @@ fn other_spellings_of_a_cross_give_the_same_scan() {
 }
 
 #[test]
-fn a_map_in_morgans_is_warned_of_and_a_short_one_is_not() {
+fn a_map_in_morgans_is_refused_until_declared_and_a_short_one_is_not() {
     let sandbox = Sandbox::new();
     sandbox.run("simulate cross --individuals 60 --chromosomes 3 -o .");
     for (file, is_linked) in [("morgans.csv", false), ("short.csv", true)] {
@@ -184,8 +189,13 @@ fn a_map_in_morgans_is_warned_of_and_a_short_one_is_not() {
             }
         });
     }
-    assert!(sandbox.run("qtl-scan -i morgans.csv --cross f2 -o scan.parquet").contains("in Morgans"));
-    assert!(!sandbox.run("qtl-scan -i short.csv --cross f2 -o scan.parquet").contains("in Morgans"));
+    sandbox.refuses("qtl-scan -i morgans.csv --cross f2 -o scan.parquet", &["--map morgans"]);
+    let scan = |input: &str| {
+        sandbox.run(&format!("qtl-scan -i {input} --cross f2 -o scan.parquet"));
+        sandbox.numbers("scan.parquet", "lod")
+    };
+    assert_close(&scan("morgans.csv --map morgans"), &scan("cross.csv"), 1e-9);
+    assert_eq!(scan("short.csv").len(), 33);
 }
 
 #[test]

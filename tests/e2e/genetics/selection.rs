@@ -3,41 +3,12 @@
 use bunhill_stats::simd::dot;
 use bunhill_stats::summary::{correlation, mean};
 
-use crate::support::{Sandbox, assert_close, fixture};
+use super::{column, edit, golden, transform};
+use crate::support::{Sandbox, assert_close};
 
 const WHEAT: &str = "genomic-select -i wheat.tsv.gz -s wheat_samples.tsv -o out.parquet";
 const SMALL: &str = "genomic-select -s small_samples.tsv --trait yield -o out.parquet";
 const SAMPLERS: [&str; 5] = ["brr", "bayes-a", "bayes-b", "bayes-c", "lasso"];
-
-fn golden(file: &str, column: &str) -> Vec<f64> {
-    fixture(&format!("genetics/{file}")).numbers(column).unwrap()
-}
-
-/// Runs a command that writes out.parquet, and returns a column of it.
-fn column(sandbox: &Sandbox, command: &str, name: &str) -> Vec<f64> {
-    sandbox.run(command);
-    sandbox.numbers("out.parquet", name)
-}
-
-/// Writes a copy of a tab-separated file, with each row below the header edited.
-fn edit(sandbox: &Sandbox, from: &str, to: &str, change: impl Fn(usize, &mut Vec<String>)) {
-    let text = sandbox.read(from);
-    let line = |(row, line): (usize, &str)| {
-        let mut cells: Vec<String> = line.split('\t').map(String::from).collect();
-        if row > 0 {
-            change(row - 1, &mut cells);
-        }
-        cells.join("\t") + "\n"
-    };
-    sandbox.write(to, text.lines().enumerate().map(line).collect::<String>());
-}
-
-/// Applies a function to the numbers among some cells.
-fn transform(cells: &mut [String], function: impl Fn(f64) -> f64) {
-    for cell in cells {
-        *cell = cell.parse().map_or(cell.clone(), |value| function(value).to_string());
-    }
-}
 
 #[test]
 fn reml_matches_rrblup_on_wheat() {
@@ -193,11 +164,11 @@ fn refuses_what_it_cannot_use() {
         cells[6] = if row == 2 { "-9".into() } else { cells[6].clone() }
     });
     edit(&sandbox, "small_samples.tsv", "flat.tsv", |_, cells| cells[1] = "3.3".into());
-    sandbox.write("stranger.tsv", sandbox.read("small_samples.tsv").replace("L07", "L07b"));
+    sandbox.write("strangers.tsv", sandbox.read("small_samples.tsv").replace("\nL", "\nM").replace("M0", "L0"));
     sandbox.refuses(&format!("{SMALL} -i coded.tsv"), &["marker 'snp3', sample 'L02': -9"]);
     let command = format!("{SMALL} -i small.bed");
     sandbox.refuses(&command.replace("small_samples", "flat"), &["'yield' does not vary"]);
-    sandbox.refuses(&command.replace("small_samples", "stranger"), &["'L07b'", "nearest is 'L07'"]);
+    sandbox.refuses(&command.replace("small_samples", "strangers"), &["only 9 of its 83 ids", "nearest is 'L52'"]);
     sandbox.refuses(&command.replace("yield", "site"), &["is not a number"]);
     for (flags, phrase) in [
         ("--chains 4", "--chains has no effect"),

@@ -99,9 +99,9 @@ pub fn genotyped_rows(path: &Path, frame: &Frame, samples: &[String]) -> Result<
     let Some(first) = strangers.first() else { return Ok(frame.clone()) };
 
     let (total, found) = (listed.len(), listed.len() - strangers.len());
-    let likely = nearest(first, samples.iter().filter(|sample| !listed.contains(sample)).map(String::as_str));
-    let hint = likely.map(|likely| format!(" (for '{first}', the nearest is '{likely}')")).unwrap_or_default();
     if 2 * found < total.min(samples.len()) {
+        let likely = nearest(first, samples.iter().filter(|sample| !listed.contains(sample)).map(String::as_str));
+        let hint = likely.map(|likely| format!(" (for '{first}', the nearest is '{likely}')")).unwrap_or_default();
         let holds_ids = |name: &&String| {
             let cells = sheet.first_cells(name).unwrap_or_default().iter().flatten();
             2 * cells.filter(|cell| known.contains(cell)).count() > total
@@ -113,7 +113,7 @@ pub fn genotyped_rows(path: &Path, frame: &Frame, samples: &[String]) -> Result<
         refuse!(at = path, "only {found} of its {total} ids have genotypes{hint}", remedy);
     }
     let (count, file) = (strangers.len(), path.display());
-    tracing::warn!("{file}: left out {count} of {total} ids, which have no genotypes{hint}: {}", list(&strangers));
+    tracing::warn!("{file}: left out {count} of {total} ids, which have no genotypes: {}", list(&strangers));
     let (strangers, ids) = (HashSet::<&String>::from_iter(strangers), ids(frame)?);
     Ok(frame.take(&(0..ids.len()).filter(|&row| !strangers.contains(&ids[row])).collect::<Vec<_>>()))
 }

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use bunhill_stats::linalg::Mat;
 
 use crate::by_markers::ByMarkers;
-use crate::reml::{self, Point, Solved, System};
+use crate::reml::{self, Bound, Point, Solved, System};
 use crate::{Breakdown, BySamples, Lines, Panel, Training, kinship};
 
 /// A smaller change of heritability moves no reliability enough to be worth another factoring.
@@ -33,8 +33,8 @@ pub struct Solution {
     pub permanent_ratio: f64,
     /// The markers' share of all three variances.
     pub heritability: f64,
-    /// Whether REML left no residual variance, so that the heritability is its posterior mean instead.
-    pub was_at_bound: bool,
+    /// Where REML reached the bound, the heritability is its posterior mean instead.
+    pub bound: Bound,
 }
 
 /// Fits any number of traits and folds on one panel, whose kinship it computes once.
@@ -110,8 +110,8 @@ impl<'a> Blup<'a> {
         let differs = estimate.solved.heritability - mean > NEGLIGIBLE_CHANGE;
         let at_mean = differs.then(|| Point::new(smaller.system(), mean)).transpose()?;
         let cautious = at_mean.as_ref().unwrap_or(&estimate);
-        let was_at_bound = differs && estimate.is_at_upper_bound();
-        let point = if was_at_bound { cautious } else { &estimate };
+        let bound = if differs { estimate.bound() } else { Bound::Clear };
+        let point = if bound == Bound::Reached { cautious } else { &estimate };
 
         let heritability = point.solved.heritability;
         let per_marker = heritability / self.panel.total_variance();
@@ -127,7 +127,7 @@ impl<'a> Blup<'a> {
             residual_variance: (1.0 - heritability) * variance,
             permanent_ratio,
             heritability: heritability / (1.0 + (1.0 - heritability) * permanent_ratio),
-            was_at_bound,
+            bound,
         })
     }
 }

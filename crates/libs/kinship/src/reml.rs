@@ -19,6 +19,21 @@ const MAX_STEPS: usize = 60;
 /// How closely the permanent effect's share of the variance beyond the markers is found: far inside its standard error.
 const PERMANENT_TOLERANCE: f64 = 1e-3;
 
+/// An estimate further than this from one leaves a residual variance that is of some use, however uncertain.
+const NEAR_ONE: f64 = 0.1;
+
+/// How an estimate stands to a heritability of one, at which the residual has no variance.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Bound {
+    /// Well below it.
+    #[default]
+    Clear,
+    /// Close to it, and within two standard errors.
+    Near,
+    /// At it.
+    Reached,
+}
+
 /// The algebra of H, in one of the two dimensions. H is the identity on the fixed effects' span.
 pub trait System {
     /// The phenotypes.
@@ -85,9 +100,14 @@ impl Point {
         })
     }
 
-    /// Whether the estimate leaves the residual no variance.
-    pub fn is_at_upper_bound(&self) -> bool {
-        self.solved.heritability >= 1.0 - 2.0 * MARGIN
+    /// At the estimate, how it stands to a heritability of one.
+    pub fn bound(&self) -> Bound {
+        let (gap, se) = (1.0 - self.solved.heritability, (2.0 / self.information).sqrt());
+        match gap {
+            _ if gap <= 2.0 * MARGIN => Bound::Reached,
+            _ if gap < NEAR_ONE.min(2.0 * se) => Bound::Near,
+            _ => Bound::Clear,
+        }
     }
 
     /// At the estimate, the mean of the heritability under a flat prior that ends at one, taking the likelihood as

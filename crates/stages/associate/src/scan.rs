@@ -10,12 +10,13 @@ use crate::population::{Population, Relatedness};
 use crate::refit::refit;
 use crate::wald::{self, Test, Tester};
 
-/// A marker that is in its own kinship moves the heritability, so all with a |t| above this are refitted. Below it,
-/// refitting moves -log10 p by under 0.02.
-const REFIT_IN_KINSHIP: f64 = 1.2;
-/// A chromosome that is left out needs factorings of its own to refit, so that is kept for the markers near
-/// significance, with a p below about 1e-4.
-const REFIT_LEFT_OUT: f64 = 3.9;
+/// With fewer lines than this, any marker can move the heritability, and refitting all costs little.
+const MANY_LINES: usize = 1000;
+/// With more, markers whose |t| is below this are not refitted, which would move their -log10 p by under 0.02.
+const WEAK: f64 = 1.2;
+/// A chromosome that is left out needs factorings of its own to refit. Unless it has a |t| above this, a p of 1e-4,
+/// leaving it out hardly moves the heritability, and that is spared.
+const NOTABLE: f64 = 3.9;
 /// The numbers that are kept of a test.
 const KEPT: usize = 3;
 
@@ -58,9 +59,12 @@ impl Null {
     fn test(&self, population: &Population, relatedness: &Relatedness, group: &Group) -> Result<Vec<Test>> {
         let system = BySamples::new(&relatedness.products, relatedness.total_variance(), &self.training);
         let mut tests = Tester::new(population, &system, self.heritability)?.test(&group.markers)?;
-        let least = if group.is_left_out { REFIT_LEFT_OUT } else { REFIT_IN_KINSHIP };
-        let strong: Vec<usize> =
-            (0..tests.len()).filter(|&at| tests[at].estimate.abs() > least * tests[at].se).collect();
+        let size = |at: usize| (tests[at].estimate / tests[at].se).abs();
+        let is_large = self.training.lines() >= MANY_LINES;
+        if is_large && group.is_left_out && !(0..tests.len()).any(|at| size(at) > NOTABLE) {
+            return Ok(tests);
+        }
+        let strong: Vec<usize> = (0..tests.len()).filter(|&at| size(at) >= if is_large { WEAK } else { 0.0 }).collect();
         let first_tests: Vec<(usize, Test)> = strong.iter().map(|&at| (group.markers[at], tests[at])).collect();
         for (at, test) in strong.into_iter().zip(refit(population, &system, self.heritability, &first_tests)?) {
             tests[at] = test;

@@ -1,5 +1,6 @@
 //! What every method gives back.
 
+use bunhill_kinship::reml::Bound;
 use bunhill_kinship::{Panel, Solution};
 use bunhill_stats::chains::ChainSummary;
 
@@ -20,8 +21,7 @@ pub struct Fit {
     /// The permanent effect's variance over the residual's.
     pub permanent_ratio: f64,
     pub heritability: f64,
-    /// Whether REML left no residual variance, so that the heritability is its posterior mean instead.
-    pub was_at_bound: bool,
+    pub bound: Bound,
     /// Empty unless the method is a sampler.
     pub chains: Vec<ChainSummary>,
 }
@@ -38,7 +38,7 @@ impl Fit {
             residual_variance: solution.residual_variance,
             permanent_ratio: solution.permanent_ratio,
             heritability: solution.heritability,
-            was_at_bound: solution.was_at_bound,
+            bound: solution.bound,
             chains: Vec::new(),
         }
     }

@@ -99,7 +99,7 @@ pub fn fit(
         residual_variance,
         permanent_ratio,
         heritability,
-        was_at_bound: false,
+        bound: reml::Bound::Clear,
         chains,
     })
 }

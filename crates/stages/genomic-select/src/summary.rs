@@ -2,6 +2,7 @@
 
 use bunhill_contracts::records::genomic_select::{Chain, TraitFit, Validation};
 use bunhill_genetics::Trait;
+use bunhill_kinship::reml::Bound;
 use bunhill_stage::Covariates;
 use bunhill_stats::chains::{ChainSummary, RHAT_LIMIT};
 use bunhill_stats::summary::{correlation, gather, mean};
@@ -67,12 +68,16 @@ fn log(record: &TraitFit) {
 }
 
 fn warn(name: &str, outcome: &Outcome) {
-    if outcome.fit.was_at_bound {
-        tracing::warn!(
-            "{name}: REML put the heritability at 1, as these records cannot tell noise from genetic variance; its \
-             posterior mean, {:.2}, is used instead. Replicated records would settle it",
-            outcome.fit.heritability
-        );
+    let boundary = "is at the boundary of 1, as these records cannot tell noise from genetic variance";
+    let (heritability, remedy) = (outcome.fit.heritability, "replicated records would settle it");
+    match outcome.fit.bound {
+        Bound::Clear => {}
+        Bound::Near => tracing::warn!(
+            "{name}: the heritability, {heritability:.2}, {boundary}. Reliabilities use its posterior mean; {remedy}"
+        ),
+        Bound::Reached => tracing::warn!(
+            "{name}: REML's heritability {boundary}. The fit uses its posterior mean, {heritability:.2}; {remedy}"
+        ),
     }
     for ChainSummary { name: parameter, rhat, ess, .. } in
         outcome.fit.chains.iter().filter(|chain| chain.rhat > RHAT_LIMIT)

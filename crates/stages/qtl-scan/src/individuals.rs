@@ -5,6 +5,7 @@ use std::path::Path;
 
 use bunhill_design::Sheet;
 use bunhill_formats::genetics::genotypes::phenotypes::{self, beside_calls, blank_missing};
+use bunhill_genetics::genotyped_rows;
 use bunhill_stage::{Result, join_and_warn, refuse};
 use bunhill_tables::{Frame, text};
 
@@ -36,7 +37,8 @@ impl Individuals {
         let (mut listed, mut disputed) = ((0..ids.len()).collect(), Vec::new());
         let mut files = args.input.to_string_lossy().into_owned();
         if let Some(path) = &args.samples {
-            let join = join_and_warn(&Sheet::new(&path.to_string_lossy(), &phenotypes::read(path)?)?, &ids)?;
+            let rows = genotyped_rows(path, &phenotypes::read(path)?, &ids)?;
+            let join = join_and_warn(&Sheet::new(&path.to_string_lossy(), &rows)?, &ids)?;
             for name in &join.sheet.names()[1..] {
                 let cells = join.sheet.cells(name)?;
                 if frame.has(name) {

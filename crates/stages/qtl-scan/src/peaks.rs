@@ -1,147 +1,118 @@
 //! What one trait's scan comes to: its threshold, its number of QTL, and its peaks.
 
+use std::ops::Range;
+
+use bunhill_contracts::records::qtl_scan::{Findings, Peak, Qtl};
 use bunhill_formats::genetics::cross::Chromosome;
-use bunhill_stats::summary::quantile;
-use bunhill_tables::Frame;
-use serde::Serialize;
+use bunhill_stats::fdr::q_values;
 
 use crate::args::Args;
-use crate::bayes::{GenotypeMean, credible_interval, genotype_means, penalty};
-use crate::genome::{Genome, Locus};
+use crate::bayes::{credible_interval, genotype_means, penalty};
+use crate::permutations::{Maxima, Strength};
 use crate::scan::Curve;
-use crate::selection::{highest, search};
+use crate::selection::{Step, highest, search};
 
-/// The findings for one trait.
-#[derive(Clone, Debug, Serialize)]
-pub struct Findings {
-    /// The trait's place among all traits.
-    pub place: usize,
-    pub name: String,
-    pub individuals: usize,
-    pub max_lod: f64,
-    /// `None` without permutations.
-    pub threshold: Option<f64>,
-    pub n_qtl: usize,
-    /// The chosen model's QTL, in the order of their choosing.
-    pub model: Vec<Qtl>,
-    pub peaks: Vec<Peak>,
+/// What is the same for every trait.
+pub struct Examiner<'a> {
+    pub map: &'a [Chromosome],
+    pub args: &'a Args,
+    pub seed: u64,
+    /// Whether a trait that plainly has no peak may be permuted less.
+    pub stops_early: bool,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Qtl {
-    pub chromosome: String,
-    pub position: f64,
-    /// For adding it to the QTL before it.
-    pub log10_bayes_factor: f64,
-}
-
-/// The top of a chromosome that passes the threshold or holds one of the model's QTL.
-#[derive(Clone, Debug, Serialize)]
-pub struct Peak {
-    pub chromosome: String,
-    pub position: f64,
-    /// The nearest marker.
-    pub marker: String,
-    pub lod: f64,
-    pub log10_bayes_factor: f64,
-    pub interval: [f64; 2],
-    /// Genome-wide.
-    pub p_value: Option<f64>,
-    pub variance_explained: f64,
-    pub means: Vec<GenotypeMean>,
-}
-
-impl Findings {
-    pub fn new(curve: &Curve, name: &str, map: &[Chromosome], args: &Args, seed: u64) -> Self {
-        let (regression, genome) = (curve.regression, curve.regression.genome);
-        let mut maxima = regression.permuted_maxima(curve.response, args.permutations as usize, seed);
-        let threshold = (!maxima.is_empty()).then(|| quantile(&mut maxima, 1.0 - args.alpha));
-        let steps = search(regression, curve.response, curve.products, args.max_qtl);
-        let peak_of = |(chromosome, loci): (&Chromosome, &std::ops::Range<usize>)| {
-            let top = loci.start + highest(&curve.lods[loci.clone()]);
-            let (lod, position) = (curve.lods[top], genome.loci[top].position);
-            if threshold.is_none_or(|threshold| lod <= threshold)
-                && !steps.iter().any(|step| loci.contains(&step.locus))
-            {
-                return None;
+impl Examiner<'_> {
+    pub fn examine(&self, curve: &Curve, name: &str) -> Findings {
+        let (regression, genome, args) = (curve.regression, curve.regression.genome, self.args);
+        let top_of = |loci: &Range<usize>| loci.start + highest(&curve.lods[loci.clone()]);
+        let tops: Vec<usize> = genome.chromosomes.iter().map(top_of).collect();
+        let strengths: Vec<f64> = tops.iter().map(|&top| Strength::at(regression, top).of(curve.lods[top])).collect();
+        let strongest = strengths[highest(&strengths)];
+        let maxima = match args.permutations as usize {
+            0 => None,
+            count if self.stops_early => {
+                Some(Maxima::until_settled(regression, curve.response, count, self.seed, strongest, args.alpha))
             }
-            let nearness: Vec<f64> = chromosome.positions.iter().map(|marker| -(marker - position).abs()).collect();
-            let (means, variance_explained) = genotype_means(regression, curve.values, top, args.prior_ratio);
-            let as_high = maxima.iter().filter(|&&maximum| maximum >= lod).count();
-            Some(Peak {
-                chromosome: chromosome.name.clone(),
-                position,
-                marker: chromosome.markers[highest(&nearness)].clone(),
-                lod,
-                log10_bayes_factor: lod - penalty(regression),
-                interval: credible_interval(&genome.loci[loci.clone()], &curve.posterior[loci.clone()], args.level),
-                p_value: threshold.map(|_| (as_high + 1) as f64 / (maxima.len() + 1) as f64),
-                variance_explained,
-                means,
-            })
+            count => Some(Maxima::new(regression, curve.response, count, self.seed)),
         };
-        let to_qtl = |step: &crate::selection::Step| {
-            let Locus { chromosome, position, .. } = genome.loci[step.locus];
-            Qtl { chromosome: map[chromosome].name.clone(), position, log10_bayes_factor: step.log10_bayes_factor }
+        let threshold = maxima.as_ref().map(|maxima| maxima.threshold(args.alpha));
+        let threshold_at = |locus| threshold.map(|threshold| Strength::at(regression, locus).lod(threshold));
+
+        let (steps, searched) = (search(curve.for_search, curve.response, args.max_qtl), &curve.for_search.genome.loci);
+        // The model adds peaks only to a trait that has one, so that alpha is the chance of any for a null trait.
+        let trusts_model = threshold.is_none_or(|threshold| strongest > threshold);
+        let has_peak = |&chromosome: &usize| {
+            threshold.is_some_and(|threshold| strengths[chromosome] > threshold)
+                || trusts_model && steps.iter().any(|step| searched[step.locus].chromosome == chromosome)
         };
-        Self {
+        let peak = |chromosome: usize| Peak {
+            p_value: maxima.as_ref().map(|maxima| maxima.p_value(strengths[chromosome])),
+            ..self.peak(curve, chromosome, tops[chromosome])
+        };
+        let qtl = |step: &Step| Qtl {
+            chromosome: self.map[searched[step.locus].chromosome].name.clone(),
+            position: searched[step.locus].position,
+            log10_bayes_factor: step.log10_bayes_factor,
+        };
+        Findings {
             place: curve.place,
             name: name.to_owned(),
             individuals: regression.rows.len(),
             max_lod: curve.lods[highest(curve.lods)],
-            threshold,
+            threshold: threshold_at(0),
+            x_threshold: genome.x.as_ref().and_then(|_| threshold_at(genome.autosomal)),
+            p_value: maxima.as_ref().map(|maxima| maxima.p_value(strongest)),
             n_qtl: steps.len(),
-            model: steps.iter().map(to_qtl).collect(),
-            peaks: map.iter().zip(&genome.chromosomes).filter_map(peak_of).collect(),
+            model: steps.iter().map(qtl).collect(),
+            peaks: (0..tops.len()).filter(has_peak).map(peak).collect(),
         }
     }
 
-    pub fn log(&self) {
-        let threshold = self.threshold.map(|threshold| format!(", threshold {threshold:.2}")).unwrap_or_default();
-        tracing::info!(
-            "{}: {} individuals{threshold}, {} QTL by Bayes factor",
-            self.name,
-            self.individuals,
-            self.n_qtl
-        );
-        for Peak { chromosome, position, lod, interval: [low, high], .. } in &self.peaks {
-            tracing::info!("  chromosome {chromosome} at {position:.1} cM ({low:.1} to {high:.1}): LOD {lod:.2}");
+    fn peak(&self, curve: &Curve, chromosome: usize, top: usize) -> Peak {
+        let (genome, map) = (curve.regression.genome, &self.map[chromosome]);
+        let (loci, lod, position) =
+            (genome.chromosomes[chromosome].clone(), curve.lods[top], genome.loci[top].position);
+        let nearness: Vec<f64> = map.positions.iter().map(|marker| -(marker - position).abs()).collect();
+        let (means, variance_explained) = genotype_means(curve.regression, curve.values, top, self.args.prior_ratio);
+        Peak {
+            chromosome: map.name.clone(),
+            position,
+            marker: map.markers[highest(&nearness)].clone(),
+            lod,
+            log10_bayes_factor: lod - penalty(curve.regression, top),
+            interval: credible_interval(&genome.loci[loci.clone()], &curve.posterior[loci], self.args.level),
+            p_value: None,
+            q_value: None,
+            variance_explained,
+            means,
         }
     }
 }
 
-/// The table of peaks. `features` describes all the traits.
-pub fn frame(findings: &[Findings], genome: &Genome, features: &Frame) -> Frame {
-    let rows = || findings.iter().flat_map(|each| each.peaks.iter().map(move |peak| (each, peak)));
-    let peaks = || rows().map(|(_, peak)| peak);
-    let model_positions = |(each, peak): (&Findings, &Peak)| {
-        let here = each.model.iter().filter(|qtl| qtl.chromosome == peak.chromosome);
-        Some(here.map(|qtl| format!("{:.2}", qtl.position)).collect::<Vec<_>>().join(" "))
-            .filter(|text| !text.is_empty())
+/// Gives each peak the least false discovery rate across traits at which a trait with that p-value would be called.
+/// Returns each trait's own.
+pub fn add_q_values(findings: &mut [Findings]) -> Vec<f64> {
+    let mut p_values: Vec<f64> = findings.iter().filter_map(|each| each.p_value).collect();
+    p_values.sort_by(f64::total_cmp);
+    let (q_values, traits) = (q_values(&p_values), p_values.len() as f64);
+    let q_value = |p_value: f64| {
+        let below = p_values.partition_point(|&other| other < p_value);
+        // A trait's further peak lies between two traits' best, and gains nothing from itself.
+        let among_stronger = p_value * traits / below as f64;
+        q_values.get(below).copied().unwrap_or(1.0).min(among_stronger)
     };
-    let mut frame = Frame::default();
-    frame
-        .put_text("trait", rows().map(|(each, _)| &each.name))
-        .put_text("chromosome", peaks().map(|peak| &peak.chromosome))
-        .put_numbers("position", peaks().map(|peak| peak.position))
-        .put_text("marker", peaks().map(|peak| &peak.marker))
-        .put_numbers("lod", peaks().map(|peak| peak.lod))
-        .put_numbers("log10_bayes_factor", peaks().map(|peak| peak.log10_bayes_factor))
-        .put_numbers("credible_low", peaks().map(|peak| peak.interval[0]))
-        .put_numbers("credible_high", peaks().map(|peak| peak.interval[1]))
-        .put_numbers("threshold", rows().map(|(each, _)| each.threshold.unwrap_or(f64::NAN)))
-        .put_numbers("p_value", peaks().map(|peak| peak.p_value.unwrap_or(f64::NAN)))
-        .put_numbers("variance_explained", peaks().map(|peak| peak.variance_explained))
-        .put_integers("n_qtl", rows().map(|(each, _)| each.n_qtl as i64))
-        .put_optional_text("model_positions", rows().map(model_positions));
-    for (state, genotype) in genome.breeding.genotypes().iter().enumerate() {
-        let means = || peaks().map(|peak| &peak.means[state]);
-        frame
-            .put_numbers(&format!("mean_{genotype}"), means().map(|mean| mean.shrunk))
-            .put_numbers(&format!("sd_{genotype}"), means().map(|mean| mean.sd))
-            .put_numbers(&format!("raw_mean_{genotype}"), means().map(|mean| mean.raw))
-            .put_numbers(&format!("n_{genotype}"), means().map(|mean| mean.count));
+    findings.iter_mut().flat_map(|each| &mut each.peaks).for_each(|peak| peak.q_value = peak.p_value.map(q_value));
+    q_values
+}
+
+pub fn log(findings: &Findings) {
+    let Findings { name, individuals, n_qtl, .. } = findings;
+    let threshold = findings.threshold.map(|lod| format!(", threshold {lod:.2}")).unwrap_or_default();
+    let on_x = findings.x_threshold.filter(|&lod| findings.threshold.is_some_and(|other| (lod - other).abs() > 0.005));
+    let on_x = on_x.map(|lod| format!(" ({lod:.2} on X)")).unwrap_or_default();
+    tracing::info!("{name}: {individuals} individuals{threshold}{on_x}, {n_qtl} QTL by Bayes factor");
+    for Peak { chromosome, position, lod, interval: [low, high], p_value, .. } in &findings.peaks {
+        let p_value = p_value.map(|p_value| format!(", genome-wide p {p_value:.1e}")).unwrap_or_default();
+        tracing::info!("  chromosome {chromosome} at {position:.1} cM ({low:.1} to {high:.1}): LOD {lod:.2}{p_value}");
     }
-    frame.annotate(&features.take(&rows().map(|(each, _)| each.place).collect::<Vec<_>>()));
-    frame
 }

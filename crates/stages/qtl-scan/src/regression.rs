@@ -6,9 +6,9 @@
 //! are one matrix product, at 2 n operations for each column and trait.
 
 use std::f64::consts::LN_10;
+use std::ops::Range;
 
-use bunhill_stats::linalg::{Basis, Mat, MatRef, RANK_TOLERANCE, product, view};
-use bunhill_stats::random::{permutation, stream};
+use bunhill_stats::linalg::{Basis, Mat, RANK_TOLERANCE, product, view};
 use bunhill_stats::simd::{dot, ln};
 use bunhill_stats::summary::gather;
 use bunhill_stats::vectorized;
@@ -16,8 +16,6 @@ use rayon::prelude::*;
 
 use crate::genome::Genome;
 
-/// Permutations that share a random stream and a matrix product.
-const PERMUTATION_BATCH: usize = 50;
 /// The least share of variance that a model can leave, which keeps the LOD of a perfect fit finite.
 pub const LEAST_UNEXPLAINED: f64 = 1e-12;
 
@@ -28,7 +26,11 @@ pub struct Regression<'a> {
     pub rows: Vec<usize>,
     /// The span of the covariates, which holds the constant.
     pub covariates: Basis,
-    /// Each locus's orthonormal columns; zeros where one adds nothing.
+    /// The same with those that the X chromosome adds.
+    with_x: Basis,
+    /// The classes of the X chromosome that these individuals have, or one if they have none.
+    x_df: usize,
+    /// Each locus's orthonormal columns, with zeros where one adds nothing, and then the X chromosome's covariates.
     directions: Vec<f64>,
 }
 
@@ -36,28 +38,55 @@ impl<'a> Regression<'a> {
     /// `None` if there are too few individuals to fit a QTL and leave a residual.
     pub fn new(genome: &'a Genome, rows: Vec<usize>, covariates: &[Vec<f64>]) -> Option<Self> {
         let covariates = Basis::spanning(covariates.iter().map(|column| gather(column, &rows)));
-        let (count, df) = (rows.len(), genome.df());
-        if count < covariates.rank() + df + 2 {
+        let (count, mut with_x) = (rows.len(), covariates.clone());
+        for column in genome.x.iter().flat_map(|x| &x.covariates) {
+            with_x.extend(&gather(column, &rows));
+        }
+        let classes = genome.x.iter().flat_map(|x| &x.classes);
+        let x_df = classes.filter(|class| rows.iter().any(|&row| class.members[row] == 1.0)).count().max(1);
+        if count < with_x.rank() + genome.df().max(x_df) + 2 {
             return None;
         }
-        let mut directions = vec![0.0; genome.loci.len() * df * count];
-        directions.par_chunks_mut(df * count).enumerate().with_min_len(64).for_each(|(locus, columns)| {
-            for column in 0..df {
-                let (earlier, rest) = columns.split_at_mut(column * count);
-                let (values, source) = (&mut rest[..count], genome.column(locus, column));
-                values.iter_mut().zip(&rows).for_each(|(value, &row)| *value = source[row]);
-                orthonormalize(values, covariates.vectors().iter().map(Vec::as_slice).chain(earlier.chunks(count)));
-            }
-        });
-        Some(Self { genome, rows, covariates, directions })
+        let mut directions = vec![0.0; genome.column_count() * count];
+        let fill = |columns: &mut [f64], first: usize, df: usize, against: &Basis| {
+            columns.par_chunks_mut(df * count).enumerate().with_min_len(64).for_each(|(locus, columns)| {
+                for column in 0..df {
+                    let (earlier, rest) = columns.split_at_mut(column * count);
+                    let (values, source) = (&mut rest[..count], genome.column(first + locus * df + column));
+                    values.iter_mut().zip(&rows).for_each(|(value, &row)| *value = source[row]);
+                    orthonormalize(values, against.vectors().iter().map(Vec::as_slice).chain(earlier.chunks(count)));
+                }
+            });
+        };
+        let first_on_x = genome.columns(genome.autosomal).start;
+        let (autosomal, on_x) = directions.split_at_mut(first_on_x * count);
+        fill(autosomal, 0, genome.df(), &covariates);
+        fill(on_x, first_on_x, genome.x_df().max(1), &with_x);
+        directions.extend(with_x.vectors()[covariates.rank()..].concat());
+        Some(Self { genome, rows, covariates, with_x, x_df, directions })
     }
 
-    /// Every locus's columns, side by side.
-    pub fn directions(&self) -> MatRef<'_, f64> {
-        view(&self.directions, self.rows.len(), self.directions.len() / self.rows.len())
+    /// The span of the smaller model at a locus.
+    pub fn covariates_at(&self, locus: usize) -> &Basis {
+        if locus < self.genome.autosomal { &self.covariates } else { &self.with_x }
     }
 
-    /// One of those columns.
+    /// The parameters that a QTL at a locus adds.
+    pub fn df_at(&self, locus: usize) -> usize {
+        if locus < self.genome.autosomal { self.genome.df() } else { self.x_df }
+    }
+
+    /// The degrees of freedom that it leaves.
+    pub fn freedom_at(&self, locus: usize) -> usize {
+        self.rows.len() - self.covariates_at(locus).rank() - self.df_at(locus)
+    }
+
+    /// The columns of the covariates that the X chromosome adds.
+    pub fn x_covariates(&self) -> Range<usize> {
+        self.genome.column_count()..self.directions.len() / self.rows.len()
+    }
+
+    /// One orthonormal column.
     pub fn direction(&self, column: usize) -> &[f64] {
         &self.directions[column * self.rows.len()..][..self.rows.len()]
     }
@@ -71,9 +100,11 @@ impl<'a> Regression<'a> {
         orthonormalize(&mut response, self.covariates.vectors().iter().map(Vec::as_slice)).then_some(response)
     }
 
-    /// The products of every locus's columns with responses that lie end to end, a column for each.
+    /// The products of every column with responses that lie end to end, a column for each.
     pub fn products(&self, responses: &[f64]) -> Mat<f64> {
-        product(self.directions().transpose(), view(responses, self.rows.len(), responses.len() / self.rows.len()))
+        let [directions, responses] =
+            [&self.directions, responses].map(|values| view(values, self.rows.len(), values.len() / self.rows.len()));
+        product(directions.transpose(), responses)
     }
 
     /// Writes every locus's LOD, from one response's products.
@@ -86,12 +117,19 @@ impl<'a> Regression<'a> {
         });
     }
 
+    /// Writes the share that each locus explains of what its smaller model leaves.
     #[inline(always)]
-    fn explained(&self, products: &[f64], shares: &mut [f64]) {
+    pub fn explained(&self, products: &[f64], shares: &mut [f64]) {
+        let (autosomal, on_x) = shares.split_at_mut(self.genome.autosomal);
         if self.genome.df() == 1 {
-            shares.iter_mut().zip(products).for_each(|(share, product)| *share = product * product);
+            autosomal.iter_mut().zip(products).for_each(|(share, product)| *share = product * product);
         } else {
-            shares.iter_mut().zip(products.as_chunks().0).for_each(|(share, [a, b])| *share = a * a + b * b);
+            autosomal.iter_mut().zip(products.as_chunks().0).for_each(|(share, [a, b])| *share = a * a + b * b);
+        }
+        let squares = |columns: Range<usize>| products[columns].iter().map(|product| product * product).sum::<f64>();
+        let left = (1.0 - squares(self.x_covariates())).max(LEAST_UNEXPLAINED);
+        for (share, locus) in on_x.iter_mut().zip(self.genome.autosomal..) {
+            *share = squares(self.genome.columns(locus)) / left;
         }
     }
 
@@ -100,35 +138,11 @@ impl<'a> Regression<'a> {
     pub fn lod(&self, explained: f64) -> f64 {
         0.5 * self.rows.len() as f64 / LN_10 * ln((1.0 - explained).max(LEAST_UNEXPLAINED)).abs()
     }
-
-    /// The genome's highest LOD in each of `count` permutations (Churchill and Doerge 1994). What is
-    /// permuted is the residual from the covariates (Freedman and Lane 1983).
-    pub fn permuted_maxima(&self, response: &[f64], count: usize, seed: u64) -> Vec<f64> {
-        let run_batch = |batch: usize| {
-            let (mut stream, mut responses) = (stream(seed, batch as u64), Vec::new());
-            for _ in batch * PERMUTATION_BATCH..count.min((batch + 1) * PERMUTATION_BATCH) {
-                let mut permuted = gather(response, &permutation(response.len(), &mut stream));
-                orthonormalize(&mut permuted, self.covariates.vectors().iter().map(Vec::as_slice));
-                responses.extend(permuted);
-            }
-            let (products, mut shares) = (self.products(&responses), vec![0.0; self.genome.loci.len()]);
-            let highest = |column: usize| {
-                // Numbers that are not negative order as their bits do, and integers' maximum vectorises.
-                let bits = vectorized!({
-                    self.explained(products.col_as_slice(column), &mut shares);
-                    shares.iter().fold(0, |highest, share| highest.max(share.to_bits() as i64))
-                });
-                self.lod(f64::from_bits(bits as u64))
-            };
-            (0..products.ncols()).map(highest).collect::<Vec<_>>()
-        };
-        (0..count.div_ceil(PERMUTATION_BATCH)).into_par_iter().flat_map_iter(run_batch).collect()
-    }
 }
 
 /// Makes `values` a unit vector orthogonal to `others`, in place. If it lies in their span it becomes
 /// zero, and the answer is false.
-fn orthonormalize<'v>(values: &mut [f64], others: impl Iterator<Item = &'v [f64]> + Clone) -> bool {
+pub fn orthonormalize<'v>(values: &mut [f64], others: impl Iterator<Item = &'v [f64]> + Clone) -> bool {
     vectorized!({
         let before = dot(values, values).sqrt();
         for other in others.clone().chain(others) {
@@ -143,15 +157,14 @@ fn orthonormalize<'v>(values: &mut [f64], others: impl Iterator<Item = &'v [f64]
 }
 
 #[cfg(test)]
-mod tests {
-    use bunhill_stats::random::normal;
-    use bunhill_stats::summary::quantile;
+pub mod tests {
+    use bunhill_stats::random::{normal, stream};
 
     use super::*;
-    use crate::genome::Breeding;
+    use crate::breeding::Breeding;
     use crate::genome::tests::simulated;
 
-    fn scan(regression: &Regression, values: &[f64]) -> Vec<f64> {
+    pub fn scan(regression: &Regression, values: &[f64]) -> Vec<f64> {
         let mut lods = vec![0.0; regression.genome.loci.len()];
         regression.lods(regression.products(&regression.response(values).unwrap()).col_as_slice(0), &mut lods);
         lods
@@ -166,20 +179,8 @@ mod tests {
         let squares =
             |columns: &[&[f64]]| Basis::spanning(columns).residual(&values).iter().map(|e| e * e).sum::<f64>();
         for (locus, lod) in lods.iter().enumerate() {
-            let columns = [&covariates[0], &covariates[1], genome.column(locus, 0), genome.column(locus, 1)];
+            let columns = [&covariates[0], &covariates[1], genome.column(2 * locus), genome.column(2 * locus + 1)];
             assert!((lod - 30.0 * (squares(&columns[..2]) / squares(&columns)).log10()).abs() < 1e-10);
         }
-    }
-
-    #[test]
-    fn one_null_trait_in_twenty_passes_the_threshold() {
-        let (genome, mut stream) = (simulated(Breeding::Backcross, 100), stream(1, 0));
-        let sex: Vec<f64> = (0..100).map(|row| f64::from(row % 2)).collect();
-        let regression = Regression::new(&genome, (0..100).collect(), &[vec![1.0; 100], sex.clone()]).unwrap();
-        let mut null = || sex.iter().map(|sex| 3.0 * sex + normal(&mut stream)).collect::<Vec<_>>();
-        let threshold =
-            quantile(&mut regression.permuted_maxima(&regression.response(&null()).unwrap(), 4000, 1), 0.95);
-        let passed = (0..2000).filter(|_| scan(&regression, &null()).iter().any(|&lod| lod > threshold)).count();
-        assert!((70..=130).contains(&passed), "{passed} of 2,000");
     }
 }

@@ -17,9 +17,10 @@ pub struct Curve<'a> {
     /// The trait's place among all traits.
     pub place: usize,
     pub regression: &'a Regression<'a>,
+    /// The same on the grid that QTL are searched for on.
+    pub for_search: &'a Regression<'a>,
     pub values: &'a [f64],
     pub response: &'a [f64],
-    pub products: &'a [f64],
     pub lods: &'a [f64],
     pub posterior: &'a [f64],
 }
@@ -33,19 +34,25 @@ pub struct Scores {
 
 pub struct Scanner<'a> {
     genome: &'a Genome,
+    /// The search's grid, if that is not the scan's.
+    for_search: Option<&'a Genome>,
     covariates: &'a Covariates,
-    /// The regression for the fullest trait of the batch, which most traits are likely to share.
-    usual: Option<Arc<Regression<'a>>>,
+    /// The regressions for the fullest trait of the batch, which most traits are likely to share.
+    usual: Option<Arc<Regressions<'a>>>,
 }
 
+/// On the scan's grid, and on the search's if that is another.
+type Regressions<'a> = (Regression<'a>, Option<Regression<'a>>);
+
 impl<'a> Scanner<'a> {
-    pub fn new(genome: &'a Genome, covariates: &'a Covariates) -> Self {
-        Self { genome, covariates, usual: None }
+    pub fn new(genome: &'a Genome, for_search: Option<&'a Genome>, covariates: &'a Covariates) -> Self {
+        Self { genome, for_search, covariates, usual: None }
     }
 
-    fn regression(&self, rows: &[usize]) -> Option<Arc<Regression<'a>>> {
-        let usual = self.usual.clone().filter(|usual| usual.rows == rows);
-        usual.or_else(|| Regression::new(self.genome, rows.to_vec(), &self.covariates.columns).map(Arc::new))
+    fn regression(&self, rows: &[usize]) -> Option<Arc<Regressions<'a>>> {
+        let usual = self.usual.clone().filter(|usual| usual.0.rows == rows);
+        let on = |genome| Regression::new(genome, rows.to_vec(), &self.covariates.columns);
+        usual.or_else(|| Some(Arc::new((on(self.genome)?, self.for_search.and_then(on)))))
     }
 
     /// Scans traits whose places start at `first`, and gives what `examine` makes of each that can be scanned.
@@ -73,22 +80,28 @@ impl<'a> Scanner<'a> {
             let (mut members, mut examined): (Vec<usize>, Vec<_>) = (0..count).map(|member| (member, None)).unzip();
             members.sort_by_key(|member| &rows[start + member]);
             for alike in members.chunk_by(|one, other| rows[start + one] == rows[start + other]) {
-                let Some(regression) = self.regression(&rows[start + alike[0]]) else { continue };
+                let Some(regressions) = self.regression(&rows[start + alike[0]]) else { continue };
+                let (regression, for_search) = (&regressions.0, regressions.1.as_ref().unwrap_or(&regressions.0));
                 let (members, responses): (Vec<usize>, Vec<_>) = alike
                     .iter()
                     .filter_map(|&member| Some((member, regression.response(&traits[start + member])?)))
                     .unzip();
-                let (products, penalty) = (regression.products(&responses.concat()), penalty(&regression));
+                let products = regression.products(&responses.concat());
                 for (column, (member, response)) in members.into_iter().zip(&responses).enumerate() {
                     let (span, products) = (member * loci..(member + 1) * loci, products.col_as_slice(column));
                     let (lods, posterior) = (&mut lods[span.clone()], &mut posterior[span.clone()]);
                     regression.lods(products, lods);
-                    factors[span].iter_mut().zip(&*lods).for_each(|(factor, lod)| *factor = lod - penalty);
                     for chromosome in &self.genome.chromosomes {
+                        let (factors, penalty) =
+                            (&mut factors[span.clone()][chromosome.clone()], penalty(regression, chromosome.start));
+                        factors
+                            .iter_mut()
+                            .zip(&lods[chromosome.clone()])
+                            .for_each(|(factor, lod)| *factor = lod - penalty);
                         normalize(&lods[chromosome.clone()], &mut posterior[chromosome.clone()]);
                     }
                     let (place, values) = (first + start + member, &traits[start + member]);
-                    let curve = Curve { place, regression: &regression, values, response, products, lods, posterior };
+                    let curve = Curve { place, regression, for_search, values, response, lods, posterior };
                     examined[member] = Some(examine(&curve));
                 }
             }

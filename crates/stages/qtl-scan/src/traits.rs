@@ -3,13 +3,17 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use bunhill_contracts::columns::FEATURE;
 use bunhill_design::{Sheet, list};
+use bunhill_formats::genetics::cross::Chromosome;
 use bunhill_formats::genetics::genotypes::phenotypes::doubt;
+use bunhill_genetics::genotyped_rows;
 use bunhill_stage::{Context, Covariates, Result, join_by_id, refuse, scale};
 use bunhill_stats::summary::spread;
 use bunhill_tables::{Frame, Kind, Matrix, Metadata, suggestion, text};
 
 use crate::args::Args;
+use crate::genome::Genome;
 use crate::individuals::Individuals;
 
 /// R/qtl keeps each animal's sex and the direction of its cross among the phenotypes, and PLINK its family.
@@ -32,8 +36,9 @@ enum Source {
 }
 
 impl Traits {
-    pub fn new(args: &Args, phenotypes: &Frame, context: &Context) -> Result<Self> {
-        let Individuals { sheet, listed, disputed } = Individuals::new(args, phenotypes)?;
+    /// `not_traits` are columns that are scanned only if `--trait` names them.
+    pub fn new(args: &Args, individuals: Individuals, not_traits: &[String], context: &Context) -> Result<Self> {
+        let Individuals { sheet, listed, disputed } = individuals;
         let count = sheet.samples().len();
         let mut covariates = Covariates::new(args.formula.as_deref(), &sheet.subset(&listed), &listed, count)?;
         // A sheet chooses the individuals, as it does in every stage.
@@ -46,9 +51,9 @@ impl Traits {
         covariates.warn_of_redundancy(&covered, "the individuals");
         let traits = match &args.expression {
             Some(path) => Self::of_matrix(args, path, sheet.samples(), covariates, context)?,
-            None => Self::of_columns(args, &sheet, covariates)?,
+            None => Self::of_columns(args, &sheet, not_traits, covariates)?,
         };
-        let names = traits.features.text("feature")?;
+        let names = traits.features.text(FEATURE)?;
         let is_trait = |name: &str| args.expression.is_none() && names.iter().any(|known| known == Some(name));
         if let Some(name) = disputed.iter().find(|name| is_trait(name) || traits.covariates.formula.uses(name)) {
             refuse!(at = sheet.file(), "both have a column '{name}', with different values", "rename or remove one");
@@ -56,7 +61,7 @@ impl Traits {
         Ok(traits)
     }
 
-    fn of_columns(args: &Args, sheet: &Sheet, covariates: Covariates) -> Result<Self> {
+    fn of_columns(args: &Args, sheet: &Sheet, not_traits: &[String], covariates: Covariates) -> Result<Self> {
         let mut names = args.traits.iter().map(|name| sheet.name(name)).collect::<bunhill_design::Result<Vec<_>>>()?;
         if let Some(name) = names.iter().find(|name| covariates.formula.uses(name)) {
             refuse!("'{name}' is both a trait and in --formula", "take it out of one");
@@ -66,7 +71,8 @@ impl Traits {
                 let cells = || Ok::<_, bunhill_design::Error>(sheet.cells(name)?.iter().flatten());
                 // A column of numbers with a stray word stays a trait, and is refused at that word.
                 let is_numeric = 2 * cells()?.filter(|cell| text::number(cell).is_some()).count() > cells()?.count();
-                if is_numeric && !covariates.formula.uses(name) && !NOT_TRAITS.contains(&name.to_lowercase().as_str()) {
+                let describes = NOT_TRAITS.contains(&name.to_lowercase().as_str()) || not_traits.contains(name);
+                if is_numeric && !describes && !covariates.formula.uses(name) {
                     names.push(name);
                 }
             }
@@ -81,7 +87,7 @@ impl Traits {
             return Err(doubt.at(sheet.file()).into());
         }
         let mut features = Frame::default();
-        features.put_text("feature", names);
+        features.put_text(FEATURE, names);
         Ok(Self { features, covariates, metadata: Metadata::new(Kind::Scan), source: Source::Columns(columns) })
     }
 
@@ -92,6 +98,7 @@ impl Traits {
         samples
             .put_text("sample", matrix.samples())
             .put_numbers("column", (0..).take(matrix.samples().len()).map(f64::from));
+        let samples = genotyped_rows(path, &samples, ids)?;
         let join = join_by_id(&Sheet::new(&path.to_string_lossy(), &samples)?, ids)?;
         if !join.left_out.is_empty() {
             tracing::warn!(
@@ -115,6 +122,24 @@ impl Traits {
         let block = matrix.gather(&rows)?;
         let columns = (0..block.rows).map(|row| spread(block.row(row), &join.columns, ids.len())).collect();
         Ok(Self { features: matrix.features().take(&rows), covariates, metadata, source: Source::Columns(columns) })
+    }
+
+    /// Makes the genotype probabilities at these markers covariates.
+    pub fn add_markers(&mut self, names: &[String], genome: &Genome, map: &[Chromosome]) -> Result<()> {
+        let marker_at =
+            |locus: usize| genome.loci[locus].marker.map(|marker| &map[genome.loci[locus].chromosome].markers[marker]);
+        for name in names {
+            let Some(locus) = (0..genome.loci.len()).find(|&locus| marker_at(locus) == Some(name)) else {
+                let known: Vec<&String> = map.iter().flat_map(|chromosome| &chromosome.markers).collect();
+                refuse!("--marker-covariates: no scanned chromosome has a marker '{name}'", suggestion(name, &known));
+            };
+            let classes = genome.x_at(locus).into_iter().flat_map(|x| x.covariates.iter().cloned());
+            for column in classes.chain(genome.columns(locus).map(|column| genome.column(column).to_vec())) {
+                self.covariates.names.push(name.clone());
+                self.covariates.columns.push(column);
+            }
+        }
+        Ok(())
     }
 
     /// Visits the traits in order, at most `most` at a time, with the place of the first.

@@ -124,5 +124,5 @@ fn a_heritability_of_one_from_few_lines_does_not_make_them_certain() {
     let values: Vec<f64> = (0..60).map(|row| (0..30).map(|column| leading[(row, column)]).sum()).collect();
     let lines = testing::lines(0..60, &values, &[vec![1.0; 60]]);
     let fit = Blup::new(&panel, true).fit(&lines, &(0..60).collect::<Vec<_>>(), false).unwrap();
-    assert!(fit.was_at_bound && fit.reliability.iter().all(|&reliability| reliability < 0.9));
+    assert!(fit.bound == Bound::Reached && fit.reliability.iter().all(|&reliability| reliability < 0.9));
 }

@@ -5,8 +5,9 @@ use bunhill_stats::simd::dot;
 
 use super::prior::{HALF_VARIANCE, PRIOR_DF, gamma};
 
-/// S. It puts the prior's mode at a quarter of the trait's variance, as BGLR does for one of two random terms.
-const SCALE: f64 = 0.5 * HALF_VARIANCE;
+/// S. It puts the prior's mode at a tenth of the trait's variance. Dense markers often leave a line nothing, and a
+/// higher mode would then take variance from them.
+const SCALE: f64 = 0.2 * HALF_VARIANCE;
 
 pub struct Permanent {
     effects: Vec<f64>,

@@ -1,14 +1,17 @@
 //! `qtl-scan`: LOD curves, their peaks, and the genotype means there.
 
+use bunhill_contracts::columns::{CREDIBLE_HIGH, CREDIBLE_LOW, P_VALUE, Q_VALUE};
+use bunhill_contracts::records::qtl_scan::{Findings, GenotypeMean, Mapping, Peak};
 use bunhill_stage::Result;
-use bunhill_tables::{Frame, Kind, Step, Table};
-use serde::Deserialize;
+use bunhill_stats::summary::order;
+use bunhill_tables::{Frame, Kind, Table};
 
 use super::genome::Genome;
 use crate::inputs::Inputs;
+use crate::layout::Layout;
 use crate::plot::{Axis, BLACK, BLUE, GREY, ORANGE, Plot, histogram};
 use crate::section::{Grid, Section};
-use crate::words::{count, counted, number};
+use crate::words::{count, counted, listed, number, percent};
 
 const HALEY: &str = "Haley CS, Knott SA (1992). A simple regression method for mapping quantitative trait loci in line \
     crosses using flanking markers. Heredity 69, 315–324.";
@@ -18,49 +21,11 @@ const CHURCHILL: &str = "Churchill GA, Doerge RW (1994). Empirical threshold val
 const MOST_MEANS: usize = 4;
 const MOST_ROWS: usize = 15;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Fitted {
-    individuals: usize,
-    positions: usize,
-    genotypes: Vec<String>,
-    traits_scanned: usize,
-    traits_with_qtl: Option<usize>,
-    /// All the traits, or the strongest of many.
-    traits: Vec<Trait>,
-}
-
-#[derive(Deserialize)]
-struct Trait {
-    place: usize,
-    name: String,
-    threshold: Option<f64>,
-    peaks: Vec<Peak>,
-}
-
-#[derive(Deserialize)]
-struct Peak {
-    chromosome: String,
-    position: f64,
-    marker: String,
-    lod: f64,
-    interval: [f64; 2],
-    p_value: Option<f64>,
-    means: Vec<Mean>,
-}
-
-#[derive(Deserialize)]
-struct Mean {
-    count: f64,
-    raw: Option<f64>,
-    shrunk: Option<f64>,
-    sd: f64,
-}
-
 pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
-    let Some(step) = inputs.step("qtl-scan") else { return Ok(()) };
-    let fitted = Fitted::deserialize(&step.fitted).unwrap_or_default();
-    describe(step, &fitted, section);
+    let Some(fitted) = inputs.record::<Mapping>()? else { return Ok(()) };
+    describe(&fitted, section);
+    methods(&fitted, section);
+    list(&fitted, section);
     let scan = inputs.table(Kind::Scan);
     let rows_of = |scan: &Table, place: usize| {
         scan.read(
@@ -70,13 +35,13 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
     };
     let is_one_of_many = fitted.traits_scanned > fitted.traits.len();
     match (scan, inputs.table(Kind::Peaks)) {
-        (None, _) => section.want("The scan itself would give the LOD curves."),
+        (None, _) => section.suggest("The scan itself would give the LOD curves."),
         (Some(scan), Some(peaks)) if is_one_of_many => hotspots(&Genome::new(&rows_of(scan, 0)?)?, peaks, section)?,
         _ => {}
     }
     for each in &fitted.traits {
         section.choice(&each.name, |section| {
-            scan.map(|scan| curve(&rows_of(scan, each.place)?, each, section)).transpose()?;
+            scan.map(|scan| curve(&rows_of(scan, each.place)?, each, &fitted, section)).transpose()?;
             let mut peaks: Vec<&Peak> = each.peaks.iter().collect();
             peaks.sort_by(|one, other| other.lod.total_cmp(&one.lod));
             peaks.into_iter().take(MOST_MEANS).for_each(|peak| means(peak, &each.name, &fitted.genotypes, section));
@@ -86,22 +51,33 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
     Ok(())
 }
 
-fn describe(step: &Step, fitted: &Fitted, section: &mut Section) {
+fn describe(fitted: &Mapping, section: &mut Section) {
     let scanned =
         format!("{} in {}", counted(fitted.traits_scanned, "trait"), counted(fitted.individuals, "individual"));
     match fitted.traits_with_qtl {
         Some(found) => section.answer(format!("Of {scanned}, the Bayes factor finds a QTL for {}.", count(found))),
         None => {
             section.answer(format!("The genome was scanned for {scanned}."));
-            section.want("A run with --peaks would list the QTL, and draw the strongest traits.");
+            section.suggest("A run with --peaks would list the QTL, and draw the strongest traits.");
         }
+    }
+    if let Some(found) = fitted.discoveries {
+        let (traits, rate) = (count(found.traits), percent(found.fdr));
+        section.answer(format!("The traits with a peak at a false discovery rate of {rate} number {traits}."));
     }
     let is_part = (1..fitted.traits_scanned).contains(&fitted.traits.len());
     if is_part {
-        section.say(format!("The {} with the highest LOD are drawn.", counted(fitted.traits.len(), "trait")));
+        section.introduce(format!("The {} with the highest LOD are drawn.", counted(fitted.traits.len(), "trait")));
     }
-    let mut table =
-        Grid::new(["Trait", "Chromosome", "cM", "Bayes interval", "Nearest marker", "LOD", "Genome-wide p"]);
+    let mut table = Grid::new([
+        "Trait",
+        "Chromosome",
+        "Position (cM)",
+        "Bayes interval (cM)",
+        "Nearest marker",
+        "LOD",
+        "Genome-wide p",
+    ]);
     let mut peaks: Vec<_> =
         fitted.traits.iter().flat_map(|each| each.peaks.iter().map(move |peak| (each, peak))).collect();
     peaks.sort_by(|one, other| other.1.lod.total_cmp(&one.1.lod));
@@ -125,24 +101,53 @@ fn describe(step: &Step, fitted: &Fitted, section: &mut Section) {
     if !table.rows.is_empty() {
         section.answer_table(table);
     }
-    let covariates =
-        step.setting("formula").map(|formula| format!(", with the covariates {formula}")).unwrap_or_default();
+}
+
+fn methods(fitted: &Mapping, section: &mut Section) {
+    let mut covariates =
+        fitted.formula.as_ref().map(|formula| format!(", with the covariates {formula}")).unwrap_or_default();
+    if !fitted.marker_covariates.is_empty() {
+        covariates += &format!(", given the genotypes at {}", listed(&fitted.marker_covariates));
+    }
     section.method(
         format!(
-            "The autosomes were scanned at {} by regression on genotype probabilities (Haley and Knott 1992){covariates}. \
-             QTL were added to a trait's model while the Bayes factor, averaged over positions, was above 10.",
-            counted(fitted.positions, "position")
+            "The genome was scanned at {} by regression on genotype probabilities (Haley and Knott 1992){covariates}. \
+             QTL were added to a trait's model while the Bayes factor, averaged over positions, was above {}.",
+            counted(fitted.positions, "position"),
+            fitted.least_bayes_factor
         ),
         &[HALEY],
     );
-    if let Some(permutations @ 1..) = step.settings.get("permutations").and_then(|value| value.as_u64()) {
+    if fitted.x_chromosome.is_some() {
+        section.method("On the X chromosome, each sex and direction of the cross had its own mean and effect.", &[]);
+    }
+    if !fitted.left_out_chromosomes.is_empty() {
+        section.method(format!("Chromosome {} was left out.", listed(&fitted.left_out_chromosomes)), &[]);
+    }
+    if fitted.permutations > 0 {
         let text =
-            format!("Thresholds came from {} permutations (Churchill and Doerge 1994).", count(permutations as usize));
+            format!("Thresholds came from {} permutations (Churchill and Doerge 1994).", count(fitted.permutations));
         section.method(text, &[CHURCHILL]);
     }
 }
 
-fn curve(frame: &Frame, each: &Trait, section: &mut Section) -> Result<()> {
+fn list(fitted: &Mapping, section: &mut Section) {
+    let place = [("trait", "Trait"), ("chromosome", "Chromosome"), ("position", "Position (cM)")];
+    let peaks = Layout::new(Kind::Peaks, "Peaks").names(place).largest_first("lod").columns([
+        ("marker", "Nearest marker"),
+        ("lod", "LOD"),
+        (CREDIBLE_LOW, "Interval from (cM)"),
+        (CREDIBLE_HIGH, "Interval to (cM)"),
+        ("variance_explained", "Share of variance"),
+    ]);
+    let has_p_values = fitted.traits.iter().any(|each| each.threshold.is_some());
+    let peaks = peaks.columns(has_p_values.then_some((P_VALUE, "Genome-wide p")));
+    section.list(peaks.columns(fitted.discoveries.map(|_| (Q_VALUE, "q across traits"))));
+    let scan = Layout::new(Kind::Scan, "LOD scores").names(place).columns([("marker", "Marker"), ("lod", "LOD")]);
+    section.list(scan.largest_first("lod"));
+}
+
+fn curve(frame: &Frame, each: &Findings, fitted: &Mapping, section: &mut Section) -> Result<()> {
     let genome = Genome::new(frame)?;
     let points: Vec<_> = genome.rows.iter().copied().zip(frame.numbers("lod")?).collect();
     let chromosomes = points.chunk_by(|one, other| one.0.0 == other.0.0);
@@ -157,9 +162,19 @@ fn curve(frame: &Frame, each: &Trait, section: &mut Section) -> Result<()> {
         plot.bars(each.peaks.iter().map(interval), ORANGE.opacity(0.3).named("Bayes interval"));
     }
     plot.line(line, BLUE);
-    if let Some(threshold) = each.threshold {
-        plot.horizontal(threshold, BLACK.dashed().named("Genome-wide threshold"));
+    let on_x = |(row, chromosome): (usize, Option<&str>)| (chromosome == fitted.x_chromosome.as_deref()).then_some(row);
+    let first_on_x = frame.text("chromosome")?.iter().enumerate().find_map(on_x).unwrap_or(points.len());
+    let levels = [(&points[..first_on_x], each.threshold), (&points[first_on_x..], each.x_threshold)];
+    let levels: Vec<_> = levels
+        .into_iter()
+        .filter_map(|(part, threshold)| Some(((part.first()?.0.1, threshold?), (part.last()?.0.1, threshold?))))
+        .collect();
+    if !levels.is_empty() {
+        plot.segments(levels, BLACK.dashed().named("Genome-wide threshold"));
     }
+    let highest_first = order(&frame.numbers("lod")?).into_iter().rev();
+    let first = each.place * fitted.positions;
+    plot.rows(Kind::Scan, highest_first.map(|row| ((points[row].0.1, points[row].1), first + row)));
     plot.labels(
         each.peaks.iter().map(|peak| ((genome.place(&peak.chromosome, peak.position), peak.lod), peak.marker.clone())),
     );
@@ -172,8 +187,11 @@ fn curve(frame: &Frame, each: &Trait, section: &mut Section) -> Result<()> {
 }
 
 fn means(peak: &Peak, name: &str, genotypes: &[String], section: &mut Section) {
-    let labels: Vec<String> =
-        genotypes.iter().zip(&peak.means).map(|(name, mean)| format!("{name} ({:.0})", mean.count)).collect();
+    let label = |(place, mean): (usize, &GenotypeMean)| {
+        let name = mean.genotype.as_ref().or(genotypes.get(place)).map_or("", String::as_str);
+        format!("{name} ({})", count(mean.count.round() as usize))
+    };
+    let labels: Vec<String> = peak.means.iter().enumerate().map(label).collect();
     let means = || (0..).map(f64::from).zip(&peak.means);
     let shrunk = || means().filter_map(|(place, mean)| Some((place, mean.shrunk?, 1.96 * mean.sd)));
     let mut plot = Plot::new(Axis::categories("Genotype (individuals)", &labels), Axis::new(name)).height(190.0);
