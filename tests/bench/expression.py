@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 from harness import PEERS, Bench, Timing
+from pyarrow import csv
 
 DESIGN = ("--formula", "~ group + batch + age", "--variable", "group", "--reference", "control")
 
@@ -24,20 +25,11 @@ def tests(bench: Bench, matrix: Path | str, sheet: Path, *design: str, prior: st
     return fit + bench.bunhill("shrink-variance", "-i", "effects.parquet", "--prior", prior, "-o", "tests.parquet")
 
 
-def plain_fit(bench: Bench) -> Timing:
-    """limma's plain fit. It is also the yardstick for vsn2 and EbayesThresh, which Debian and conda-forge lack."""
-    cohort = bench.cohort()
-    return bench.peer("limma.R", "fit", bench.raw(cohort / "matrix.parquet"), cohort / "samples.tsv")
-
-
-def limma_rust(bench: Bench, cohort: Path) -> Timing:
-    built = bench.conda.parent / "limma-rust"
-    bench.measure(
-        "cargo", "build", "--release", "--manifest-path", PEERS / "limma-rust/Cargo.toml", "--target-dir", built
-    )
-    runs = [
-        bench.measure(built / "release/limma-peer", cohort / "matrix.raw", cohort / "samples.tsv") for _ in range(3)
-    ]
+def rust_peer(bench: Bench, name: str, program: str, *paths: Path, repeats: int = 3) -> Timing:
+    """Builds a crate of peers/, and gives the fastest of its runs."""
+    built = bench.conda.parent / name
+    bench.measure("cargo", "build", "--release", "--manifest-path", PEERS / name / "Cargo.toml", "--target-dir", built)
+    runs = [bench.measure(built / "release" / program, *paths) for _ in range(repeats)]
     return Timing(min(float(run.output.split()[1]) for run in runs), runs[0].megabytes)
 
 
@@ -54,17 +46,18 @@ def linear_models(bench: Bench) -> None:
     matrix, sheet = cohort / "matrix.parquet", cohort / "samples.tsv"
     if bench.wants(job := "contrast + shrink-variance"):
         ours = tests(bench, matrix, sheet)
-        peers: list[tuple[str, Timing, float | None]] = [("limma", plain_fit(bench), 15)]
+        limma = bench.peer("limma.R", "fit", bench.raw(matrix), sheet)
+        peers: list[tuple[str, Timing, float | None]] = [("limma", limma, 15)]
         check(bench, job, column(bench, "tests.parquet", "t"), 1e-6)
         peers.append(("pylimma", bench.peer("ports.py", "pylimma", bench.raw(matrix), sheet), None))
-        peers.append(("limma-rust", limma_rust(bench, cohort), 2))
+        peers.append(("limma-rust", rust_peer(bench, "limma-rust", "limma-peer", bench.raw(matrix), sheet), 2))
         bench.report(job, ours, peers)
     if bench.wants(job := "contrast alone"):
         contrast = ("contrast", "-i", matrix, "-s", sheet, *DESIGN, "-o", "effects.parquet")
         floor = min(
             (bench.measure(bench.programs / "examples/decode", matrix) for _ in range(3)), key=lambda t: t.seconds
         )
-        bench.report(job, bench.bunhill(*contrast), [("the floor: decoding", floor, 0.333)])
+        bench.report(job, bench.bunhill(*contrast), [("the floor: decoding", floor, 0.4)])
         scaling(bench, job, matrix, sheet)
     if bench.wants(job := "the same, 10% missing"):
         gappy = bench.cohort("gappy", "--missing", 0.1) / "matrix.parquet"
@@ -80,7 +73,7 @@ def linear_models(bench: Bench) -> None:
         bench.report("tmm", tmm, [("edgeR", bench.peer("limma.R", "tmm", bench.raw(counts), sheet), None)])
         bench.report(
             job,
-            tests(bench, "tmm.parquet", sheet),
+            tests(bench, "tmm.parquet", sheet, *DESIGN, "--counts", "voom"),
             [("limma", bench.peer("limma.R", "voom", bench.raw(counts), sheet), 20)],
         )
         check(bench, job, column(bench, "tests.parquet", "t"), 0.01)
@@ -102,26 +95,56 @@ def linear_models(bench: Bench) -> None:
             ],
         )
         check(bench, job, column(bench, "tests.parquet", "t"), 0.01)
-    if bench.wants(job := "donor blocks, 100 samples"):
+    # limma would take minutes on more features.
+    if bench.wants(job := "donor blocks, 2,000 x 100"):
         donors = bench.simulated(
-            "donors", "--features", 60_000, "--samples", 100, "--batches", 10, "--correlation", 0.4
+            "few-donors", "--features", 2000, "--samples", 100, "--batches", 10, "--correlation", 0.4
         )
-        ours = tests(
-            bench,
-            donors / "matrix.parquet",
-            donors / "samples.tsv",
-            "--formula",
-            "~ group + batch + age + (1|donor)",
-            *DESIGN[2:],
-        )
-        part = bench.peer("limma.R", "block", bench.raw(donors / "matrix.parquet"), donors / "samples.tsv")
-        bench.report(
-            job, ours, [("limma, 30 x its time for 2,000 features", Timing(30 * part.seconds, part.megabytes), 300)]
-        )
+        matrix, sheet = donors / "matrix.parquet", donors / "samples.tsv"
+        ours = tests(bench, matrix, sheet, "--formula", "~ group + batch + age + (1|donor)", *DESIGN[2:])
+        bench.report(job, ours, [("limma", bench.peer("limma.R", "block", bench.raw(matrix), sheet), None)])
         check(bench, job, column(bench, "tests.parquet", "t"), 0.02)
 
 
-def normalisation(bench: Bench, yardstick: Timing) -> None:
+def raw_design(sheet: Path, terms: list[str]) -> Path:
+    """The design matrix of these columns with an intercept, in the form of `Bench.raw`."""
+    table = csv.read_csv(sheet, parse_options=csv.ParseOptions(delimiter="\t"))
+    columns = [np.ones(table.num_rows)]
+    for term in terms:
+        cells = table[term].to_numpy()
+        columns += [cells == level for level in np.unique(cells)[1:]] if cells.dtype == object else [cells]
+    path = sheet.with_name("design.raw")
+    np.concatenate([[table.num_rows, len(columns)], *columns]).tofile(path)
+    return path
+
+
+def count_models(bench: Bench) -> None:
+    """From counts to q-values. edgeR would take many minutes on the whole cohort, so it gets part of one."""
+    cohort = ["group", "batch", "age"]
+    for features, samples, terms, with_edger in (
+        (21_000, 70, ["group"], True),
+        (1500, 500, cohort, True),
+        (60_000, 500, cohort, False),
+    ):
+        if not bench.wants(job := f"count model, {features:,} x {samples}"):
+            continue
+        shape = ("--features", features, "--samples", samples, "--batches", 10 if "batch" in terms else 1)
+        study = bench.simulated(f"counts-{features}-{samples}", *shape, "--scale", "counts")
+        counts, sheet = study / "matrix.parquet", study / "samples.tsv"
+        ours = bench.bunhill("normalize", "-i", counts, "--no-filter", "-o", "tmm.parquet")
+        design = ("--formula", f"~ {' + '.join(terms)}", *DESIGN[2:], "--counts", "glm")
+        ours += tests(bench, "tmm.parquet", sheet, *design, prior="trend")
+        inputs = bench.raw(counts), raw_design(sheet, terms)
+        port = rust_peer(bench, "edge-rs", "edge-peer", *inputs, repeats=3 if with_edger else 1)
+        peers: list[tuple[str, Timing, float | None]] = [("edge-rs", port, 2)]
+        if with_edger:
+            peers.append(("edgeR", bench.peer("edger.R", *inputs), 40))
+            scores = np.array([column(bench, "tests.parquet", "t"), np.fromfile(bench.data / "answer.raw")])
+            bench.agree(job, 1 - np.corrcoef(scores[:, np.isfinite(scores).all(axis=0)])[0, 1], 0.01)
+        bench.report(job, ours, peers)
+
+
+def normalisation(bench: Bench) -> None:
     if bench.wants(job := "quantile"):
         matrix = bench.cohort() / "matrix.parquet"
         ours = bench.bunhill("normalize", "-i", matrix, "--method", "quantile", "-o", "normalized.parquet")
@@ -134,20 +157,19 @@ def normalisation(bench: Bench, yardstick: Timing) -> None:
         matrix = (
             bench.simulated("arrays", "--features", 60_000, "--samples", 50, "--scale", "intensity") / "matrix.parquet"
         )
-        ours = bench.bunhill("normalize", "-i", matrix, "-o", "normalized.parquet")
+        ours = bench.bunhill("normalize", "-i", matrix, "--method", "vsn", "-o", "normalized.parquet")
         port = bench.peer("ports.py", "vsn", bench.raw(matrix))
-        vsn2 = Timing(3.6 * yardstick.seconds, 0)
-        bench.report(job, ours, [("vsn2, as 3.6 x limma's plain fit", vsn2, 30), ("vsn for Python", port, None)])
+        bench.report(job, ours, [("vsn for Python", port, None)])
         # Its usual stopping rule leaves an error of 0.06 here, and converging takes it too long at this size.
         matrix = (
             bench.simulated("few-arrays", "--features", 60_000, "--samples", 9, "--scale", "intensity") / matrix.name
         )
-        bench.bunhill("normalize", "-i", matrix, "-o", "normalized.parquet", repeats=1)
+        bench.bunhill("normalize", "-i", matrix, "--method", "vsn", "-o", "normalized.parquet", repeats=1)
         bench.peer("ports.py", "vsn", bench.raw(matrix), "converged")
         check(bench, job, column(bench, "normalized.parquet", "sample1"), 0.01)
 
 
-def thresholds(bench: Bench, yardstick: Timing) -> None:
+def thresholds(bench: Bench) -> None:
     for rows in (60_000, 1_000_000):
         if not bench.wants(job := f"threshold, {rows:,} rows"):
             continue
@@ -155,9 +177,7 @@ def thresholds(bench: Bench, yardstick: Timing) -> None:
         tests(bench, small / "matrix.parquet", small / "samples.tsv", *DESIGN[2:], prior="trend")
         ours = bench.bunhill("threshold", "-i", "tests.parquet", "-o", "calls.parquet")
         if rows > 60_000:
-            bench.report(
-                job, ours, [("EbayesThresh, as 25 x limma's plain fit", Timing(25 * yardstick.seconds, 0), 50)]
-            )
+            bench.report(job, ours)
             continue
         bench.report(job, ours, [("ashr", bench.peer("ashr.R", "tests.parquet", conda=True), 50)])
         # The priors differ, so the posterior means need only be alike.
@@ -179,9 +199,8 @@ def small_study(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    needed = bench.wants("vsn, 60,000 x 50") or bench.wants("threshold, 1,000,000 rows")
-    yardstick = plain_fit(bench) if needed else Timing(0, 0)
     linear_models(bench)
-    normalisation(bench, yardstick)
-    thresholds(bench, yardstick)
+    count_models(bench)
+    normalisation(bench)
+    thresholds(bench)
     small_study(bench)

@@ -48,6 +48,8 @@ fn every_model_holds_its_size_and_finds_the_truth() {
         ("--missing 0.1", "median", "", "--prior smooth"),
         ("--missing 0.1", "quantile", "--sample-weights", "--robust"),
         ("--scale counts --batches 3", "tmm --no-filter", "--batch batch", ""),
+        ("--scale counts --batches 3", "tmm --no-filter", "--batch batch --counts glm", ""),
+        ("--scale counts --correlation 0.5", "tmm --no-filter", "--pair-by donor --counts glm", ""),
         ("--scale counts --correlation 0.5", "tmm --no-filter", "--formula '~ group + (1|donor)' --sample-weights", ""),
         ("--scale intensity --correlation 0.5", "vsn", "--pair-by donor", ""),
         ("--batches 3", "median", "--latent auto --ignore-batch", ""),
@@ -84,7 +86,7 @@ fn random_splits_of_one_real_group_mostly_give_no_call() {
     std::fs::copy(repository("crates/bunhill/data/golub.tsv.gz"), sandbox.path("golub.tsv.gz")).unwrap();
     let patients: Vec<&str> =
         sheet.lines().filter(|line| line.ends_with("\tB")).filter_map(|line| line.split('\t').next()).collect();
-    sandbox.run("normalize -i golub.tsv.gz -o n.parquet");
+    sandbox.run("normalize -i golub.tsv.gz --scale intensity -o n.parquet");
     let mut quiet_splits = 0;
     for split in 0..12 {
         let chosen = permutation(patients.len(), &mut stream(8, split));
@@ -98,7 +100,8 @@ fn random_splits_of_one_real_group_mostly_give_no_call() {
         assert!(called.iter().zip(q_values).all(|(&called, q)| !called || q <= 0.05));
         quiet_splits += usize::from(!called.contains(&true));
     }
-    assert!(quiet_splits > 6, "{quiet_splits}");
+    // At a false discovery rate of 5%, three or more splits of twelve would give calls one time in fifty.
+    assert!(quiet_splits >= 10, "{quiet_splits}");
 }
 
 #[test]
@@ -142,7 +145,7 @@ fn a_matrix_that_another_program_adjusted_is_tested_exactly_or_refused() {
     let groups = sandbox.texts("samples.tsv", "group");
     sandbox.run(&format!("{} --batch batch", test("matrix.parquet")));
     sandbox.write_sheet("samples.tsv", &[("group", &groups.join(" ")), ("batch", &batches.join(" "))]);
-    sandbox.refuses(&test("centred.tsv"), &["Test it with --batch batch"]);
+    sandbox.refuses(&test("centred.tsv"), &["test it with --batch batch"]);
     sandbox.run(&format!("{} --batch batch", test("centred.tsv")));
     let [found, expected] =
         ["centred.tsv.parquet", "matrix.parquet.parquet"].map(|file| sandbox.numbers(file, "sigma"));

@@ -77,6 +77,7 @@ fn threads_and_vector_width_change_no_bit() {
     for (data, method, model) in [
         ("--scale intensity --missing 0.05", "vsn", "sample-weights: true"),
         ("--scale counts --correlation 0.3", "tmm", "formula: '~ group + (1|donor)'"),
+        ("--scale counts", "tmm", "counts: glm"),
         ("--missing 0.05", "quantile", "test: group"),
     ] {
         sandbox.run(&format!("simulate --features 9000 --samples 8 {data} -o ."));

@@ -68,7 +68,7 @@ fn pairs_blocks_and_interactions() {
 #[test]
 fn sample_weights_and_voom() {
     agrees(&with_age("logs.tsv.gz", "--sample-weights", "--prior constant"), &[("t", "weighted_t")], 0.01);
-    agrees(&with_age("tmm.parquet", "", ""), &[("t", "voom_t")], 1e-3);
+    agrees(&with_age("tmm.parquet", "--counts voom", ""), &[("t", "voom_t")], 1e-3);
 }
 
 #[test]

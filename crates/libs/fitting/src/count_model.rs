@@ -6,8 +6,7 @@
 use std::fmt;
 
 use bunhill_stats::distributions::f::FisherF;
-use bunhill_stats::latent::estimators;
-use bunhill_stats::linalg::{Basis, from_columns};
+use bunhill_stats::linalg::Basis;
 use bunhill_stats::linear::Weighting;
 use bunhill_stats::simd::dot;
 use bunhill_stats::summary::{mean, median, observed};
@@ -22,10 +21,10 @@ use crate::shared::Shared;
 const LOW_MEDIAN: f64 = 40.0;
 /// The logarithm of a smaller count is biased.
 const FEW_READS: f64 = 5.0;
-/// Depth does no harm if fewer than this share of the counts are so small.
-const RARE: f64 = 0.005;
+/// Depth does no harm if the share of such counts, times log2 of its ratio, is less than this.
+const HARMLESS: f64 = 0.03;
 /// Depth follows a comparison if it differs by this factor along it, or by more than chance at this level.
-const DEPTH_RATIO: f64 = 1.5;
+const DEPTH_RATIO: f64 = 2.0;
 const DEPTH_P_VALUE: f64 = 0.01;
 
 /// Why voom would not do.
@@ -58,14 +57,13 @@ pub(crate) fn reason_against_voom(values: &Block, library_sizes: &[f64], experim
     if typical < LOW_MEDIAN {
         return Some(Reason::LowCounts { median: typical });
     }
-    (small as f64 >= RARE * values.values.len() as f64).then(|| uneven_depth(&offsets, experiment))?
+    uneven_depth(&offsets, small as f64 / values.values.len() as f64, experiment)
 }
 
-fn uneven_depth(log_sizes: &[f64], experiment: &Experiment) -> Option<Reason> {
+fn uneven_depth(log_sizes: &[f64], share_of_small: f64, experiment: &Experiment) -> Option<Reason> {
     let analysis = &experiment.analysis;
-    let design = from_columns(log_sizes.len(), &analysis.columns);
     let weights: Vec<Vec<f64>> = analysis.contrasts.iter().map(|contrast| contrast.weights.clone()).collect();
-    let estimators = estimators(design.as_ref(), &Basis::spanning(&analysis.columns), &weights)?;
+    let estimators = directions::estimators(analysis, &weights)?;
     let of_contrasts = estimators.iter().map(|estimator| Basis::spanning([estimator]).vectors().to_vec());
     let of_tests = analysis.tests.iter().map(|test| directions::of_test(analysis, test));
     let fit = experiment.model(&analysis.columns, &[], &Shared::default()).fit(log_sizes, &Weighting::default());
@@ -76,6 +74,7 @@ fn uneven_depth(log_sizes: &[f64], experiment: &Experiment) -> Option<Reason> {
         let f = dot(&along, &along) / along.len() as f64 / fit.variances()[0];
         let is_beyond_chance =
             f > 0.0 && FisherF::new(along.len() as f64, fit.df[0]).ln_upper_tail(f) < DEPTH_P_VALUE.ln();
-        (ratio >= DEPTH_RATIO || is_beyond_chance).then(|| Reason::UnevenDepth { question: name.to_owned(), ratio })
+        let matters = (ratio >= DEPTH_RATIO || is_beyond_chance) && share_of_small * ratio.log2() >= HARMLESS;
+        matters.then(|| Reason::UnevenDepth { question: name.to_owned(), ratio })
     })
 }

@@ -1,7 +1,14 @@
 //! What a contrast or a test looks at, as orthonormal directions among the units.
 
 use bunhill_design::{Analysis, TermTest};
-use bunhill_stats::linalg::Basis;
+use bunhill_stats::latent;
+use bunhill_stats::linalg::{Basis, from_columns};
+
+/// For each contrast, the weights on the units that give its least-squares estimate.
+pub(crate) fn estimators(analysis: &Analysis, contrasts: &[Vec<f64>]) -> Option<Vec<Vec<f64>>> {
+    let design = from_columns(analysis.columns.first()?.len(), &analysis.columns);
+    latent::estimators(design.as_ref(), &Basis::spanning(&analysis.columns), contrasts)
+}
 
 /// The directions that the design has and the test's reduced design lacks, in the order of the test's contrasts.
 pub(crate) fn of_test(analysis: &Analysis, test: &TermTest) -> Vec<Vec<f64>> {

@@ -16,7 +16,7 @@ use crate::subsample::{Budget, Subsample, within};
 use crate::{centring, count_model, pairs};
 
 /// For the voom trend and the sample weights, of a matrix that is too large to hold.
-const MANY: Budget = Budget { rows: 250_000, values: 16_000_000 };
+pub(crate) const MANY: Budget = Budget { rows: 250_000, values: 12_000_000 };
 /// For the correlation and the factors, which are then known to about 0.001.
 const SOME: Budget = Budget { rows: 25_000, values: 10_000_000 };
 /// For all that the count model shares, whose every fit costs ten of least squares.
@@ -28,6 +28,8 @@ const MOST_REFINEMENTS: usize = 6;
 /// One model, with the data that its errors are judged from.
 pub(crate) struct Errors<'a> {
     pub(crate) matrix: &'a Matrix,
+    /// [`MANY`] of its features, if it is too large to hold.
+    pub(crate) read: Option<&'a Subsample>,
     pub(crate) experiment: &'a Experiment,
     pub(crate) options: &'a Options,
     pub(crate) library_sizes: Option<&'a [f64]>,
@@ -35,12 +37,10 @@ pub(crate) struct Errors<'a> {
 }
 
 impl Errors<'_> {
-    /// Also returns the features that it read from a matrix too large to hold, to spare another pass.
-    pub(crate) fn fit(&self) -> Result<(Shared, Option<Subsample>)> {
-        let Self { matrix, experiment, options, seed, .. } = *self;
-        let read = (!matrix.is_resident()).then(|| Subsample::read(matrix, MANY, seed)).transpose()?;
+    pub(crate) fn fit(&self) -> Result<Shared> {
+        let Self { matrix, experiment, options, seed, read, .. } = *self;
         let features = |budget, is_needed: bool| match is_needed {
-            true => within(read.as_ref(), matrix, budget, seed),
+            true => within(read, matrix, budget, seed),
             false => Ok(Block::default()),
         };
         let few = features(FEW, self.library_sizes.is_some() && options.counts != CountModel::Voom)?;
@@ -55,18 +55,21 @@ impl Errors<'_> {
         }
         if let Some(count) = options.latent {
             let counted = shared.weighting.count_offsets().map(|offsets| well_counted(&some, offsets));
-            let factors = hidden_factors(counted.as_ref().unwrap_or(&some), experiment, count);
+            let counted = counted.as_ref().unwrap_or(&some);
+            let centred =
+                centring::applies_to(matrix, options).then(|| centring::centred(counted, experiment)).flatten();
+            let factors = hidden_factors(centred.as_ref().unwrap_or(counted), experiment, count);
             if matches!(count, FactorCount::Fixed(asked) if asked > factors.count()) {
                 tracing::warn!("--latent: the data hold only {} hidden factors", factors.count());
             }
             shared.latent = Some(factors);
         }
-        match &read {
+        match read {
             _ if shared.weighting.glm.is_some() => self.fit_weighting(&mut shared, &few, &few)?,
             Some(read) => self.fit_weighting(&mut shared, &read.block, &some)?,
             None => matrix.for_each_block(|all| self.fit_weighting(&mut shared, all, &some))?,
         }
-        Ok((shared, read))
+        Ok(shared)
     }
 
     fn takes_glm(&self, few: &Block, library_sizes: &[f64]) -> bool {

@@ -1,8 +1,9 @@
 //! A model whose shared parameters are known, so that each feature can be fitted alone.
 
-use bunhill_contracts::records::contrast::{Centred, Model};
+mod description;
+mod learning;
+
 use bunhill_stage::Result;
-use bunhill_stats::detection::Detection;
 use bunhill_stats::linear::{Fits, LinearModel, Weighting};
 use bunhill_stats::summary::mean;
 use bunhill_stats::variance_prior::Shape;
@@ -11,10 +12,10 @@ use rayon::prelude::*;
 
 use crate::answers::{Answers, Questions};
 use crate::experiment::Experiment;
-use crate::options::{Absence, Centre, Options};
+use crate::guards;
+use crate::options::Options;
 use crate::presence::Groups;
 use crate::shared::{Shared, Shift};
-use crate::{centring, guards};
 
 /// An experiment, its matrix, and what its features share.
 #[derive(Debug)]
@@ -32,7 +33,6 @@ pub struct FittedModel<'a> {
 
 impl<'a> FittedModel<'a> {
     pub(crate) fn new(matrix: Matrix, experiment: &'a Experiment, options: &'a Options, shared: Shared) -> Self {
-        experiment.log(&shared);
         let analysis = &experiment.analysis;
         let groups = |contrast: &bunhill_design::Contrast| {
             let compared = contrast.compares.as_ref()?;
@@ -41,43 +41,9 @@ impl<'a> FittedModel<'a> {
         Self { matrix, experiment, shared, options, groups: analysis.contrasts.iter().map(groups).collect() }
     }
 
-    /// Whether anything is to be [learned](Self::learn_from) from a subsample.
-    pub(crate) fn needs_subsample(&self) -> bool {
-        self.may_centre() || self.may_test_absence()
-    }
-
-    fn may_centre(&self) -> bool {
-        self.options.centre == Centre::Auto && centring::applies_to(&self.matrix)
-    }
-
-    /// A missing count or proportion is not a low one.
-    fn may_test_absence(&self) -> bool {
-        let is_logit = self.matrix.metadata.normalization.as_ref().is_some_and(|known| known.is_logit());
-        self.options.absence == Absence::Auto && !is_logit && self.shared.weighting.count_offsets().is_none()
-    }
-
-    /// Fits the centres and the chances of detection to these features.
-    pub(crate) fn learn_from(&mut self, features: &Block) {
-        if self.may_centre() {
-            let contrasts = centring::contrasts(self.experiment);
-            let model = self.experiment.model(&self.experiment.analysis.columns, &contrasts, &self.shared);
-            let (fits, ()) = self.fit_units(features, |values| (model.fit(values, &self.shared.weighting), ()));
-            let shape = if self.shared.weighting.voom.is_some() { Shape::Constant } else { Shape::Trend };
-            self.shared.shifts = centring::shifts(self.experiment, &fits, shape);
-        }
-        if self.may_test_absence() && features.values.iter().any(|value| value.is_nan()) {
-            let fit = |groups: &Option<Groups>| Detection::fit(&groups.as_ref()?.sightings(features));
-            self.shared.detection = self.groups.par_iter().map(fit).collect();
-        }
-        for Centred { contrast, shift, unresponsive } in self.centred() {
-            let is_test = self.experiment.analysis.tests.iter().any(|test| test.name == contrast);
-            let place = if is_test { format!("differ by up to {shift:.2}") } else { format!("peak at {shift:+.2}") };
-            tracing::info!(
-                "{contrast}: the {:.0}% of features that do not respond {place} log2 units, so that is taken as no effect; \
-                 --centre none leaves it",
-                100.0 * unresponsive
-            );
-        }
+    /// The prior that suits its residual variances. voom has taken their trend out already.
+    pub fn prior_shape(&self) -> Shape {
+        if self.shared.weighting.voom.is_some() { Shape::Constant } else { Shape::Trend }
     }
 
     /// Every contrast and test.
@@ -194,30 +160,6 @@ impl<'a> FittedModel<'a> {
         for ([squares, _], inflations) in fits.nested.iter_mut().zip(inflations.skip(questions.tests.start)) {
             let inflation = inflations.map_or(1.0, mean);
             squares.iter_mut().for_each(|squares| *squares /= inflation * inflation);
-        }
-    }
-
-    fn centred(&self) -> Vec<Centred> {
-        let describe = |(name, centre): (&str, &Option<Shift>)| {
-            let Shift { shift, unresponsive, .. } = *centre.as_ref()?;
-            Some(Centred { contrast: name.to_owned(), shift, unresponsive })
-        };
-        self.experiment.names().zip(&self.shared.shifts).filter_map(describe).collect()
-    }
-
-    /// This model, as a record describes it.
-    pub fn describe(&self) -> Model<Shared> {
-        let design = &self.experiment.analysis.design;
-        Model {
-            formula: design.formula.to_string(),
-            contrasts: self.experiment.names().map(String::from).collect(),
-            samples: self.matrix.samples().to_vec(),
-            coefficients: design.names.clone(),
-            comparisons: self.experiment.comparisons.clone(),
-            time_column: design.time_column().map(String::from),
-            pair_by: self.options.pair_by.clone(),
-            centred: self.centred(),
-            shared: self.shared.clone(),
         }
     }
 }

@@ -5,10 +5,11 @@ use bunhill_stage::{Context, Result, join_and_warn, refuse, scale};
 use bunhill_tables::Matrix;
 
 use crate::answers::Answers;
-use crate::errors::Errors;
+use crate::errors::{Errors, MANY};
 use crate::experiment::Experiment;
 use crate::fitted::FittedModel;
 use crate::options::{Absence, Centre, CountModel, Options};
+use crate::presence::Presence;
 use crate::shared::Shared;
 use crate::subsample::{Budget, Subsample, within};
 use crate::{guards, identity};
@@ -68,15 +69,28 @@ impl<'a> Study<'a> {
     /// Fits what the features share under one of the [`experiments`](Self::experiments), and logs it.
     pub fn fit<'b>(&'b self, experiment: &'b Experiment) -> Result<FittedModel<'b>> {
         let (matrix, options, seed) = (self.matrix_of(experiment)?, self.options, self.seed);
-        let library_sizes = scale::library_sizes(&matrix)?;
-        let errors = Errors { matrix: &matrix, experiment, options, library_sizes: library_sizes.as_deref(), seed };
-        let (shared, read) = if self.shares_weights() { errors.fit()? } else { Default::default() };
-        let mut fitted = FittedModel::new(matrix, experiment, options, shared);
-        if fitted.needs_subsample() {
-            let features = within(read.as_ref(), &fitted.matrix, FOR_CENTRES, seed)?;
-            drop(read);
-            fitted.learn_from(&features);
+        let mut fitted = FittedModel::new(matrix, experiment, options, Shared::default());
+        let may_test_absence = !self.has_counts && fitted.may_test_absence();
+        if !(self.shares_weights() || may_test_absence || fitted.may_centre()) {
+            fitted.log();
+            return Ok(fitted);
         }
+        // One pass serves all that follows.
+        let (matrix, mut has_absent) = (&fitted.matrix, vec![false; experiment.analysis.contrasts.len()]);
+        let is_streamed = self.shares_weights() && !matrix.is_resident();
+        let read = Subsample::read(matrix, if is_streamed { MANY } else { FOR_CENTRES }, seed, |block| {
+            if may_test_absence {
+                fitted.note_absent(block, &mut has_absent);
+            }
+        })?;
+        if self.shares_weights() {
+            let (library_sizes, read) = (scale::library_sizes(matrix)?, is_streamed.then_some(&read));
+            let library_sizes = library_sizes.as_deref();
+            fitted.shared = Errors { matrix, read, experiment, options, library_sizes, seed }.fit()?;
+        }
+        let features = if is_streamed { within(Some(&read), &fitted.matrix, FOR_CENTRES, seed)? } else { read.block };
+        fitted.learn_from(&features, &has_absent);
+        fitted.log();
         Ok(fitted)
     }
 
@@ -94,7 +108,9 @@ impl<'a> Study<'a> {
             answers.append(more);
             Ok(())
         })?;
-        fitted.learn_from(&subsample.block);
+        let has_absent = |presence: &Option<Presence>| presence.as_ref().is_some_and(|own| !own.absent.is_empty());
+        fitted.learn_from(&subsample.block, &answers.presence.iter().map(has_absent).collect::<Vec<_>>());
+        fitted.log();
         answers.fits.shift(&fitted.shifts(&questions));
         Ok((fitted, Some(answers)))
     }
@@ -111,7 +127,9 @@ impl<'a> Study<'a> {
         if self.options.absence == Absence::None {
             shared.detection.clear();
         }
-        Ok(FittedModel::new(self.matrix_of(experiment)?, experiment, self.options, shared))
+        let fitted = FittedModel::new(self.matrix_of(experiment)?, experiment, self.options, shared);
+        fitted.log();
+        Ok(fitted)
     }
 
     /// The experiment's samples. Counts are filtered and scaled as if the sheet had no others.

@@ -17,26 +17,23 @@ pub(crate) struct Budget {
 
 /// Some features of a matrix, in memory. A smaller budget's features are among a larger one's.
 pub(crate) struct Subsample {
-    pub(crate) rows: Vec<usize>,
+    rows: Vec<usize>,
     pub(crate) block: Block,
 }
 
 impl Budget {
-    pub(crate) fn rows_of(self, matrix: &Matrix) -> usize {
+    fn rows_of(self, matrix: &Matrix) -> usize {
         (self.values / matrix.samples().len()).max(FEWEST_ROWS).min(self.rows).min(matrix.rows())
-    }
-
-    pub(crate) fn choose(self, matrix: &Matrix, seed: u64) -> Vec<usize> {
-        subsample(matrix.ids(), self.rows_of(matrix), seed)
     }
 }
 
 impl Subsample {
-    /// Reads the features. A matrix that fits in memory is kept there, for the fit that follows.
-    pub(crate) fn read(matrix: &Matrix, budget: Budget, seed: u64) -> Result<Self> {
+    /// Reads the features, and shows `visit` every block on the way. A matrix that fits in memory is kept there.
+    pub(crate) fn read(matrix: &Matrix, budget: Budget, seed: u64, mut visit: impl FnMut(&Block)) -> Result<Self> {
         let mut subsample = Self::unread(matrix, budget, seed);
         matrix.for_each_block(|block| -> Result<()> {
             subsample.copy_from(block);
+            visit(block);
             Ok(())
         })?;
         Ok(subsample)
@@ -44,7 +41,7 @@ impl Subsample {
 
     /// The features, whose values are yet to be [copied](Self::copy_from).
     pub(crate) fn unread(matrix: &Matrix, budget: Budget, seed: u64) -> Self {
-        let rows = budget.choose(matrix, seed);
+        let rows = subsample(matrix.ids(), budget.rows_of(matrix), seed);
         Self { block: Block::zeros(rows.len(), matrix.samples().len()), rows }
     }
 
@@ -60,7 +57,7 @@ impl Subsample {
 
 /// The features of a budget: from `read`, if that has been read under a larger one.
 pub(crate) fn within(read: Option<&Subsample>, matrix: &Matrix, budget: Budget, seed: u64) -> Result<Block> {
-    let Some(read) = read else { return Ok(Subsample::read(matrix, budget, seed)?.block) };
+    let Some(read) = read else { return Ok(Subsample::read(matrix, budget, seed, |_| ())?.block) };
     let ids = matrix.features().text(bunhill_contracts::columns::FEATURE)?;
     let rows = subsample(read.rows.iter().map(|&row| ids.value(row)), budget.rows_of(matrix), seed);
     let mut part = Subsample { block: Block::zeros(rows.len(), read.block.columns), rows };

@@ -17,7 +17,7 @@ use crate::optimize::simplex;
 use crate::summary::{mean, variance};
 
 /// Features are pooled in steps of this many standard deviations of their means.
-const BIN_WIDTH: f64 = 0.05;
+const BIN_WIDTH: f64 = 0.1;
 /// Weak normal priors, as mean and SD, for what few missing values leave open: the logit of the ceiling, the mean
 /// intercept, the slope per SD of abundance, the log concentration, and half the difference of the intercepts.
 const PRIORS: [[f64; 2]; 5] = [[3.0, 3.0], [2.0, 5.0], [2.0, 6.0], [1.0, 2.0], [0.0, 1.0]];

@@ -82,7 +82,7 @@ pub fn parabola_vertex(a: (f64, f64), b: (f64, f64), c: (f64, f64)) -> f64 {
 pub fn simplex<const N: usize>(function: impl Fn([f64; N]) -> f64, start: [f64; N]) -> ([f64; N], f64) {
     const MOST_STEPS: usize = 2000;
     /// It stops when the corners' values are this close.
-    const TOLERANCE: f64 = 1e-7;
+    const TOLERANCE: f64 = 1e-5;
     let at = |place: [f64; N]| (place, Some(function(place)).filter(|value| !value.is_nan()).unwrap_or(f64::INFINITY));
     let along =
         |from: [f64; N], to: [f64; N], share: f64| at(std::array::from_fn(|i| from[i] + share * (to[i] - from[i])));

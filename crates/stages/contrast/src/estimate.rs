@@ -84,3 +84,34 @@ impl Job {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use bunhill_design::{Comparison, Request};
+    use bunhill_tables::{Block, BlockStore, Kind, Metadata, Scale};
+
+    use super::*;
+
+    #[test]
+    fn estimates_a_difference_and_returns_its_warnings() {
+        let samples: Vec<String> = (1..=5).map(|number| format!("s{number}")).collect();
+        let (mut features, mut values, mut sheet) = (Frame::default(), BlockStore::default(), Frame::default());
+        features.put_text("feature", ["up", "flat"]);
+        let by_sample = vec![5.0, 8.1, 5.2, 7.8, 7.0, 7.9, 7.4, 8.0, 6.0, 6.5];
+        values.push(Block { start: 0, rows: 2, columns: 5, values: by_sample }).unwrap();
+        sheet.put_text("sample", &samples[..4]).put_text("group", ["a", "a", "b", "b"]);
+        let metadata = Metadata { scale: Some(Scale::Log2), ..Metadata::new(Kind::Matrix) };
+        let matrix = Matrix::from_blocks(Path::new("matrix"), metadata, features, samples, values).unwrap();
+        let comparison = Comparison { name: None, variable: "group".into(), reference: Some("a".into()), target: None };
+        let request = Request { comparisons: vec![comparison], ..Request::default() };
+        let options = Options { requests: vec![request], ..Options::default() };
+
+        let effects = estimate(&matrix, &Sheet::new("sheet", &sheet).unwrap(), &options, 1).unwrap();
+        let estimates = effects.table.numbers("estimate").unwrap();
+        assert!((estimates[0] - 2.1).abs() < 1e-12 && estimates[1].abs() < 1e-12, "{estimates:?}");
+        assert_eq!(effects.record.models[0].contrasts, ["b_vs_a"]);
+        assert!(effects.warnings.iter().any(|warning| warning.contains("'s5'")), "{:?}", effects.warnings);
+    }
+}

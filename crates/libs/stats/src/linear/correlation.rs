@@ -2,6 +2,7 @@
 //!
 //! Each feature's correlation is estimated by restricted maximum likelihood, through a golden-section
 //! search on the artanh scale that ends with a parabola. The consensus is their 15% trimmed mean there.
+//! Under the count model it is the correlation of the biological part of the variance alone.
 
 use super::fitter::Fitter;
 use super::model::LinearModel;
@@ -9,7 +10,7 @@ use super::tile::{LANES, Lanes, lanes, map_tiles};
 use super::weighting::Weighting;
 use crate::optimize::parabola_vertex;
 use crate::simd::exp;
-use crate::summary::trimmed_mean;
+use crate::summary::{mean, median, trimmed_mean};
 use crate::vectorized;
 
 const GOLDEN: f64 = 0.381_966_011_250_105;
@@ -24,6 +25,7 @@ impl LinearModel {
         let start = || Fitter::new(self, weighting);
         let tiles = map_tiles(values, self, weighting, start, |fitter, tile| {
             fitter.weigh(tile);
+            let shares = fitter.correlated_share();
             let solver = &mut fitter.solver;
             solver.accumulate(tile, false);
             solver.deviance([0.0; LANES], &tile.observed);
@@ -41,11 +43,18 @@ impl LinearModel {
             (0..tile.features)
                 .filter(informative)
                 .filter(|&lane| tile.mean[lane] > silent)
-                .map(|lane| best[lane])
+                .map(|lane| (best[lane], shares[lane]))
                 .collect::<Vec<_>>()
         });
-        let mut estimates: Vec<f64> = tiles.into_iter().flatten().filter(|estimate| estimate.is_finite()).collect();
-        (!estimates.is_empty()).then(|| trimmed_mean(&mut estimates, 0.15).tanh())
+        let found: Vec<(f64, f64)> = tiles.into_iter().flatten().filter(|(estimate, _)| estimate.is_finite()).collect();
+        if found.is_empty() {
+            return None;
+        }
+        // The features whose counts are lowest hardly show it.
+        let middle = median(&mut found.iter().map(|(_, share)| *share).collect::<Vec<_>>());
+        let (mut estimates, shares): (Vec<f64>, Vec<f64>) =
+            found.into_iter().filter(|(_, share)| *share >= middle).unzip();
+        Some((trimmed_mean(&mut estimates, 0.15).tanh() / mean(&shares)).clamp(range[0].tanh(), range[1].tanh()))
     }
 }
 

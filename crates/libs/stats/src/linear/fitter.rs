@@ -54,9 +54,19 @@ impl<'a> Fitter<'a> {
         }
     }
 
+    /// The share of each feature's variance that a correlation acts on. Reads are drawn independently.
+    pub(super) fn correlated_share(&self) -> Lanes {
+        self.counts.as_ref().map_or([1.0; LANES], CountFitter::biological_share)
+    }
+
     /// Fits the model, and under the same weights each of the nested ones.
     pub(super) fn fit(&mut self, tile: &mut Tile, nested: &mut [Solver]) -> TileFits {
         self.weigh(tile);
+        if self.counts.is_some() {
+            let correlation = self.correlated_share().map(|share| share * self.weighting.correlation);
+            self.solver.set_correlation(correlation);
+            nested.iter_mut().for_each(|solver| solver.set_correlation(correlation));
+        }
         self.solver.solve(tile);
         let (rss, df) = (self.solver.rss(tile), self.solver.df(tile));
         let contrasts = (0..self.model.contrasts.len()).map(|contrast| self.solver.contrast(contrast)).collect();
@@ -81,9 +91,9 @@ impl<'a> Fitter<'a> {
             preliminary.solve(tile);
             (&*preliminary, preliminary.rss(tile))
         };
-        let [deviance, adjusted, df] = counts.adjusted_deviance(tile, independent);
+        let [deviance, adjusted, df] = counts.quasi_dispersion(tile, independent);
         let of_correlation = lanes(|lane| if squares[lane] > 0.0 { fits.rss[lane] / squares[lane] } else { 1.0 });
-        fits.rss = lanes(|lane| adjusted[lane].max(0.0) * of_correlation[lane]);
+        fits.rss = lanes(|lane| adjusted[lane] * of_correlation[lane]);
         fits.df = df.map(|df| if df > FEWEST_DF { df } else { 0.0 });
         fits.mean = counts.abundance;
 

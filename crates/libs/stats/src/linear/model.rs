@@ -4,6 +4,7 @@ mod derived;
 
 use std::collections::BTreeSet;
 
+use super::weighting::Weighting;
 use crate::linalg::Basis;
 use crate::simd::dot;
 
@@ -152,7 +153,15 @@ impl LinearModel {
         self.rows.len() - self.priors
     }
 
+    /// About how many numbers are held for each feature that is being fitted.
+    pub(super) fn workspace(&self, weighting: &Weighting) -> usize {
+        let of_blocks: usize = self.blocks.iter().map(|block| 2 + block.coefficients.len()).sum();
+        let of_samples = if weighting.glm.is_some() { 8 } else { 3 };
+        of_samples * self.rows.len() + of_blocks + 2 * self.slot_count
+    }
+
     /// The number of coefficients.
+    #[inline(always)]
     pub fn rank(&self) -> usize {
         self.below.len()
     }

@@ -57,6 +57,11 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// Gives each lane its own correlation.
+    pub(super) fn set_correlation(&mut self, correlation: Lanes) {
+        (self.correlation, self.shared) = (correlation, false);
+    }
+
     /// Finds the coefficients.
     pub(super) fn solve(&mut self, tile: &Tile) {
         let reuse = self.shared && tile.uniform;
@@ -355,7 +360,7 @@ impl<'a> Solver<'a> {
     /// Minus twice the restricted log likelihood, less a constant, of the sums that were last accumulated,
     /// with each lane's variance profiled out and its own correlation.
     pub(super) fn deviance(&mut self, correlation: Lanes, df: &Lanes) -> Lanes {
-        (self.correlation, self.shared) = (correlation, false);
+        self.set_correlation(correlation);
         self.factorise();
         let mut rss = self.forward();
         vectorized!({

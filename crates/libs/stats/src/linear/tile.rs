@@ -7,6 +7,8 @@ use super::weighting::Weighting;
 use crate::vectorized;
 
 pub(crate) const LANES: usize = 64;
+/// The most numbers in the workspaces of all threads: 300 MB. It limits the threads only at very many samples.
+const MOST_WORKSPACE: usize = 37_500_000;
 pub(crate) type Lanes = [f64; LANES];
 pub(super) const ZERO: Lanes = [0.0; LANES];
 
@@ -125,7 +127,9 @@ pub(super) fn map_tiles<State, Output: Send>(
     work: impl Fn(&mut State, &mut Tile) -> Output + Sync,
 ) -> Vec<Output> {
     let tiles = (matrix.len() / model.samples()).div_ceil(LANES);
-    let fewest = tiles.div_ceil(8 * rayon::current_num_threads()).max(1);
+    let (threads, affordable) = (rayon::current_num_threads(), MOST_WORKSPACE / (LANES * model.workspace(weighting)));
+    let runs = if affordable < threads { affordable.max(1) } else { 8 * threads };
+    let fewest = tiles.div_ceil(runs).max(1);
     let visit = |(state, tile): &mut (State, Tile), index: usize| {
         tile.load(matrix, index * LANES);
         work(state, tile)

@@ -6,6 +6,7 @@ use bunhill_contracts::records::contrast::{Centred, Contrasted, Model};
 use bunhill_fitting::Shared;
 use bunhill_stage::Result;
 
+use crate::charts::abundance;
 use crate::comparison::{Comparison, MOST_DRAWN};
 use crate::inputs::Inputs;
 use crate::references::{LAW, RITCHIE, SMYTH_MICHAUD, WANG};
@@ -57,7 +58,10 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
             &[],
         );
         let pooled = [pooled.between_chip_variance, pooled.within_chip_variance];
-        comparisons.first().map(|comparison| charts::spots(comparison, pooled, section)).transpose()?;
+        comparisons
+            .first()
+            .map(|comparison| charts::spots(comparison, abundance(inputs), pooled, section))
+            .transpose()?;
     }
     Ok(())
 }

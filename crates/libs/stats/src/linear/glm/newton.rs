@@ -21,6 +21,9 @@ const TOLERANCE: f64 = 0.02;
 const MOST_STEPS: usize = 50;
 /// A recovered count below this is the rounding error of zero.
 const NO_READS: f64 = 1e-4;
+/// The deviance understates the variance of counts with outliers, and a mean of many inherits that variance. Pearson's
+/// statistic measures it, but is erratic in few samples; so its excess counts only beyond these degrees of freedom.
+const PEARSON_DF: f64 = 4.0;
 /// Stands in for a mean of zero.
 const LEAST_MEAN: f64 = 1e-10;
 
@@ -33,7 +36,7 @@ pub(in crate::linear) struct CountFitter<'a> {
     /// Each value's weight beside the model's own: its sample's, or zero if it is missing.
     given: Vec<Lanes>,
     dispersion: Lanes,
-    /// The weight of the rows that stand for random coefficients' priors.
+    /// The weight of the rows that stand for random coefficients' priors: that of the mean count.
     prior_weight: Lanes,
     /// For the samples, then the priors.
     predictor: Vec<Lanes>,
@@ -93,6 +96,11 @@ impl<'a> CountFitter<'a> {
         let log_counts = self.abundance.map(|abundance| abundance.max(-50.0) + self.mean_offset);
         self.dispersion = log_counts.map(|log_count| self.shared.dispersion.at(log_count));
         self.prior_weight = lanes(|lane| LN_2 * LN_2 / (exp(-LN_2 * log_counts[lane]) + self.dispersion[lane]));
+    }
+
+    /// The share of each feature's variance that is not the chance of counting, at its mean count.
+    pub(in crate::linear) fn biological_share(&self) -> Lanes {
+        lanes(|lane| self.dispersion[lane] * self.prior_weight[lane] / (LN_2 * LN_2))
     }
 
     /// A sample's fitted counts, with its prior count.
@@ -191,26 +199,39 @@ impl<'a> CountFitter<'a> {
         total
     }
 
-    /// The deviance at the last maximum; then the same adjusted for small counts, and its degrees of freedom.
-    /// The solver has just solved the linearised tile.
-    pub(in crate::linear) fn adjusted_deviance(&self, tile: &Tile, solver: &Solver) -> [Lanes; 3] {
+    /// The deviance at the last maximum; then the sum of squares that gives the quasi-dispersion, and its degrees of
+    /// freedom. The solver has just solved the linearised tile.
+    pub(in crate::linear) fn quasi_dispersion(&self, tile: &Tile, solver: &Solver) -> [Lanes; 3] {
         let (tables, inverse) = (self.dispersion.map(Moments::of), solver.sparse_inverse());
-        let (mut plain, mut adjusted, mut df) = (self.penalty(), self.penalty(), ZERO);
+        let [mut plain, mut adjusted, mut pearson] = [self.penalty(); 3];
+        let [mut df, mut pearson_df] = [ZERO; 2];
         vectorized!(for row in 0..self.predictor.len() {
             let free = solver.residual_share(tile, &inverse, row);
             if row >= self.counts.len() {
                 add(&mut df, |lane| free[lane]);
+                add(&mut pearson_df, |lane| free[lane]);
                 continue;
             }
-            let [mean, deviances] = self.unit_deviances(row);
-            let places = lanes(|lane| Moments::place(mean[lane]));
+            let ([mean, deviances], counts, given) = (self.unit_deviances(row), &self.counts[row], &self.given[row]);
             add(&mut plain, |lane| deviances[lane]);
+            // Pearson's square has a variance of about 2 + 1/mean, and is weighted by the inverse of that.
+            let inverse = lanes(|lane| 1.0 / ((mean[lane] + 0.5) * (1.0 + self.dispersion[lane] * mean[lane])));
+            add(&mut pearson, |lane| given[lane] * (counts[lane] - mean[lane]).powi(2) * inverse[lane]);
+            add(&mut pearson_df, |lane| {
+                free[lane] * mean[lane] * (1.0 + self.dispersion[lane] * mean[lane]) * inverse[lane]
+            });
+            let places = lanes(|lane| Moments::place(mean[lane]));
             for lane in 0..LANES {
                 let [multiplier, own_df] = tables[lane].at(places[lane]);
                 adjusted[lane] += multiplier * deviances[lane];
                 df[lane] += own_df * free[lane];
             }
         });
-        [plain, adjusted, df]
+        let squares = lanes(|lane| {
+            let excess = (df[lane] * pearson[lane] / pearson_df[lane] - adjusted[lane]).max(0.0);
+            let share = 1.0 - PEARSON_DF / df[lane].max(PEARSON_DF);
+            adjusted[lane].max(0.0) + if share > 0.0 { share * excess } else { 0.0 }
+        });
+        [plain, squares, df]
     }
 }

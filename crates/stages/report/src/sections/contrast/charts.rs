@@ -7,7 +7,7 @@ use bunhill_stats::linear::glm::NegativeBinomial;
 use bunhill_stats::summary::mean;
 use bunhill_stats::voom::Voom;
 
-use crate::charts::{ABUNDANCE, pairs, running_median};
+use crate::charts::{pairs, running_median};
 use crate::comparison::Comparison;
 use crate::plot::{Axis, BLACK, BLUE, GREY, Plot, RED};
 use crate::section::Section;
@@ -73,13 +73,13 @@ pub(super) fn sample_weights(names: &[String], weights: &[f64], section: &mut Se
     );
 }
 
-pub(super) fn spots(comparison: &Comparison<'_>, pooled: [f64; 2], section: &mut Section) -> Result<()> {
-    let abundance = comparison.numbers(columns::ABUNDANCE)?;
-    let mut plot = Plot::new(Axis::new(ABUNDANCE), Axis::new("Variance (squared log₂)").including(0.0));
+pub(super) fn spots(comparison: &Comparison<'_>, axis: String, pooled: [f64; 2], section: &mut Section) -> Result<()> {
+    let means = comparison.numbers(columns::ABUNDANCE)?;
+    let mut plot = Plot::new(Axis::new(axis), Axis::new("Variance (squared log₂)").including(0.0));
     let parts =
         [("between_chip_variance", "Between chips", RED), ("within_chip_variance", "Between a chip's spots", BLUE)];
     for ((column, name, ink), pooled) in parts.into_iter().zip(pooled) {
-        plot.line(running_median(pairs(&abundance, &comparison.numbers(column)?), 20), ink.clone().named(name));
+        plot.line(running_median(pairs(&means, &comparison.numbers(column)?), 20), ink.clone().named(name));
         plot.horizontal(pooled, ink.dashed());
     }
     let caption = format!(
