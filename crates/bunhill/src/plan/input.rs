@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use bunhill_contracts::Metadata;
+use bunhill_formats::ReadOptions;
+use bunhill_formats::import::{self, Source};
 use bunhill_stage::declaration::{Data, Outlook, Position};
 use bunhill_stage::{ReadFlags, Result, Stage, read_sheet, scale};
 use clap::{ArgMatches, FromArgMatches};
@@ -43,21 +46,22 @@ fn outlook(planner: &Planner, branch: &Branch, sheet_path: Option<PathBuf>) -> R
     let draft = planner.draft(crate::entry(crate::import::Args::NAME)?, branch)?.output("output", super::RESULTS);
     let reading = ReadFlags::from_arg_matches(&draft.build()?.1)?;
     let needs_flags = ReadFlags::NAMES.iter().any(|&flag| flag != "scale" && draft.setting(flag).is_some());
-    let source = reading.source_for(&branch.files, sheet_path.as_deref())?;
-    let mut outlook = Outlook {
-        is_imported: source.is_plain_parquet() && !needs_flags,
-        scale: source.metadata.scale,
-        units: source.metadata.units.clone(),
-        sheet: sheet_path.as_deref().map(read_sheet).transpose()?,
-        too_few_cells: None,
-    };
+    let sheet = sheet_path.as_deref().map(read_sheet).transpose()?;
+    let options =
+        ReadOptions { sheet: sheet_path.as_deref().map(import::read_sheet).transpose()?, ..reading.options() };
+    let Metadata { scale, units, .. } = Source::metadata_of(&branch.files, &options)?;
+    let open = || reading.source_for(&branch.files, sheet_path.as_deref());
+    // A search engine's long report may be Parquet too, and is slow to open.
+    let may_be_imported = !needs_flags && units.peptides_of.is_none() && import::is_parquet(&branch.files[0]);
+    let is_imported = may_be_imported && open()?.is_plain_parquet();
+    let mut outlook = Outlook { is_imported, scale: scale.or(reading.scale), units, sheet, too_few_cells: None };
+
     // Only the values can tell an unrecorded scale, and reading them is spared where the plan is the same on any.
     let config = planner.config;
-    let is_settled = config.has(bunhill_normalize::Args::NAME)
-        && !config.has(bunhill_summarize::Args::NAME)
-        && outlook.units.peptides_of.is_none();
-    if outlook.scale.is_none() && !is_settled && !outlook.units.cells {
-        let mut matrix = source.into_matrix()?;
+    let summarises = config.has(bunhill_summarize::Args::NAME) || outlook.units.peptides_of.is_some();
+    let depends_on_scale = summarises || !config.has(bunhill_normalize::Args::NAME);
+    if outlook.scale.is_none() && depends_on_scale && !outlook.units.cells {
+        let mut matrix = open()?.into_matrix()?;
         if let Some(sheet) = &outlook.sheet {
             matrix = matrix.with_samples(&sheet.join(matrix.samples())?.columns);
         }

@@ -23,6 +23,11 @@ fn normalises(stage: &Entry) -> bool {
 impl<'a> Planner<'a> {
     /// Adds the preparations that all strata share: those before normalising, and any that makes the samples.
     pub(super) fn prepare_samples(&mut self, branch: &mut Branch) -> Result<()> {
+        // Transcripts and lanes are read by one step alone, so a table of them would be written for nothing.
+        let summarize = crate::entry(SUMMARIZE)?;
+        if self.config.has(SUMMARIZE) && self.consumed_by(summarize, branch)? == Data::Matrix {
+            branch.outlook.is_imported = true;
+        }
         while let Some(stage) = self.next_preparation(branch)? {
             let is_raw = !normalises(stage) && self.consumed_by(stage, branch)? != Data::LogMatrix;
             if !is_raw && branch.sheet != SheetSource::NotYetMade {
