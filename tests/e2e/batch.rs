@@ -129,6 +129,43 @@ fn a_balanced_layout_agrees_with_the_batch_as_a_covariate() {
 }
 
 #[test]
+fn a_one_way_response_after_normalising_makes_no_false_calls() {
+    for layout in [BALANCED, BRIDGED] {
+        let study = Study::new(layout, 3000);
+        let in_b: Vec<f64> = layout[0].split(' ').map(|group| f64::from(group == "b")).collect();
+        let rise = |row: usize| 2.0 * f64::from(row.is_multiple_of(4)) - effect(row);
+        study.write(|row, sample, value| value + in_b[sample] * (rise(row) - 0.5));
+        let false_share = |more: &str| {
+            study.sandbox.run(&format!("{GIBBS} -o calls.parquet {more}"));
+            let called = study.sandbox.table("calls.parquet").flags("called").unwrap();
+            let calls: Vec<usize> = (0..3000).filter(|&row| called[row]).collect();
+            assert!(calls.len() > 600);
+            calls.iter().filter(|row| !row.is_multiple_of(4)).count() as f64 / calls.len() as f64
+        };
+        assert!(false_share("") < 0.07);
+        assert!(layout == BRIDGED || false_share("--centre none") > 0.2);
+    }
+}
+
+#[test]
+fn the_forecast_of_bridging_comes_true() {
+    let study = Study::new(["a a a a a b b b b b a a", "1 1 1 1 1 6 6 6 6 6 6 6"], 3000);
+    let (sandbox, fitted) = (&study.sandbox, || study.sandbox.fitted("calls.parquet")["contrasts"][0].clone());
+    sandbox.run(&format!("{GIBBS} -o calls.parquet"));
+    let bridged = fitted()["smallest_callable_effect"].as_f64().unwrap();
+    sandbox.write_sheet("s.tsv", &[("group", CONFOUNDED[0]), ("run", CONFOUNDED[1])]);
+    assert!(sandbox.run(&format!("{GIBBS} -o calls.parquet")).contains("run again in the other's batch"));
+    let forecast = &fitted()["bridging"][1];
+    let ratio = forecast["smallest_callable_effect"].as_f64().unwrap() / bridged;
+    assert!(forecast["samples"] == 2 && (0.7..1.3).contains(&ratio), "{ratio}");
+
+    study.write(|row, sample, value| {
+        value + f64::from(sample >= 5) * 3.0 * (row as f64).sin().powi(5) / (row as f64 * 0.37).cos()
+    });
+    assert!(sandbox.run(&format!("{GIBBS} --scale log2 -o calls.parquet")).contains("no effect of any plausible size"));
+}
+
+#[test]
 fn effects_that_dwarf_their_errors_are_found_whole() {
     let sandbox = Sandbox::new();
     sandbox.run("simulate --features 1000 --samples 400 --batches 4 --effect-sd 3 -o study");
@@ -279,6 +316,9 @@ fn a_saved_combat_model_adjusts_known_batches_as_before_and_estimates_unseen_one
     sandbox.write("new.tsv", only(11..=15).replace("b3", "later"));
     assert!(sandbox.run(apply).contains("batch 'later' is not among the model's"));
     assert_close(&sandbox.values("new.parquet").values, &all.values[10 * 60..], 1e-8);
+    sandbox.write("new.tsv", "sample\tbatch\ns11\tlater\ns12\tlater\ns13\tlater\n");
+    sandbox.refuses(apply, &["groups are unknown", "add 'group', 'age'"]);
+    sandbox.run(&format!("{apply} --same-mix"));
     sandbox.write("new.tsv", only(11..=11).replace("b3", "later"));
     sandbox.refuses(apply, &["'later'", "its one sample"]);
     sandbox.write("new.tsv", only(1..=2).replace("\ta\t", "\tother\t"));

@@ -80,6 +80,18 @@ impl Analysis {
         paired.projected(&<[f64]>::to_vec, Some(pair_column)).map_err(Confounding::error)
     }
 
+    /// The contrasts that can be estimated within the levels of this factor, in a model that has it; none if none can.
+    pub fn within(&self, factor: &Factor) -> Result<Option<Self>> {
+        let mut design = self.design.clone();
+        design.add_factor(factor);
+        let rank = Rank::new(&design.columns);
+        let mut contrasts = self.asked.0.clone();
+        contrasts.iter_mut().for_each(|contrast| contrast.weights.resize(design.columns.len(), 0.0));
+        contrasts.retain(|contrast| rank.obstacle(&contrast.weights).is_none());
+        let (samples, sheet) = (self.samples.clone(), self.sheet.clone());
+        (!contrasts.is_empty()).then(|| Self::new(samples, sheet, design, (contrasts, Vec::new()), None)).transpose()
+    }
+
     pub(crate) fn of_units(&self, column: &[f64]) -> Vec<f64> {
         let difference = |&[first, second]: &[usize; 2]| column[second] - column[first];
         self.pairs.as_ref().map_or_else(|| column.to_vec(), |pairs| pairs.iter().map(difference).collect())

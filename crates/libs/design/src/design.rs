@@ -113,6 +113,18 @@ impl Design {
         named.or_else(|| numeric.find(|variable| variable.curve.is_some())).map(|variable| variable.column.as_str())
     }
 
+    /// Adds a factor that the formula lacks, after every other column.
+    pub(crate) fn add_factor(&mut self, factor: &Factor) {
+        self.formula.include(&factor.name, Coding::Factor);
+        self.values.resize(self.formula.variables.len(), Values::Factor(factor.clone()));
+        for level in 1..factor.levels.len() {
+            let parts = vec![(self.values.len() - 1, level)];
+            self.names.push(self.name(&parts));
+            self.columns.push(factor.indicator(level));
+            self.parts.push(parts);
+        }
+    }
+
     /// Adds the rows of the reference channels to a design of the other samples. They have the baseline, their plex's
     /// effect, and a last column of their own; in every other factor they have a last level of their own.
     pub(crate) fn add_references(&mut self, bridge: &Bridge) {

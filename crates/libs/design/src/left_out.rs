@@ -110,7 +110,9 @@ impl Analysis {
         );
         let way_on = match (role, is_nested) {
             (Role::Batch, true) => unconfound(name),
-            (Role::Batch, false) if modelled_batches(self) => self.add_term(&format!("factor({})", quoted(name))),
+            (Role::Batch, false) if self.design.formula.columns().len() > 1 => {
+                self.add_term(&format!("factor({})", quoted(name)))
+            }
             (Role::Batch, false) => format!("allow for it with --batch {name} (in a config, 'batch: {name}')"),
             (Role::Subject, _) => self.add_subjects(name),
         };
@@ -206,10 +208,6 @@ impl Analysis {
     fn add_term(&self, term: &str) -> String {
         with_formula(&format!("{} + {term}", self.design.formula.source()))
     }
-}
-
-fn modelled_batches(analysis: &Analysis) -> bool {
-    analysis.design.formula.columns().into_iter().any(|column| Role::of_name(column) == Some(Role::Batch))
 }
 
 fn with_formula(formula: &str) -> String {

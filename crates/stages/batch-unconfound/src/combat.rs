@@ -4,9 +4,11 @@
 //! delta_b^2 inverse gamma, with priors fitted by moments. The adjusted value is mean + X beta + sd e, at the
 //! posterior estimates. One pass over the matrix fits the priors, and a second adjusts.
 
+mod covariates;
 mod prior;
 mod summary;
 
+pub use covariates::Covariates;
 pub use prior::{BatchPrior, Moments};
 pub use summary::{InBatch, Summariser, Summary};
 

@@ -2,17 +2,26 @@
 
 use std::ops::Range;
 
-use bunhill_stats::linalg::{Mat, MatRef, add_product};
+use bunhill_stats::linalg::{Mat, MatRef, add_product, view};
 use bunhill_stats::vectorized;
+use bunhill_tables::Block;
 use rayon::prelude::*;
 
 /// The features that a thread takes at a time; a multiple of the sampler's lanes.
 const TILE: usize = 128;
+/// Very long rows are taken fewer at a time, since each thread makes several copies.
+const MOST_VALUES: usize = 1 << 20;
+
+/// A block as features by samples.
+pub fn values_of(block: &Block) -> MatRef<'_, f64> {
+    view(&block.values, block.rows, block.columns)
+}
 
 /// Maps tiles of consecutive rows in parallel, giving each its first row's position, and joins the results.
 pub fn map_tiles<T: Send>(values: MatRef<'_, f64>, map: impl Fn(usize, MatRef<'_, f64>) -> Vec<T> + Sync) -> Vec<T> {
-    let tile = |start: usize| map(start, values.subrows(start, TILE.min(values.nrows() - start)));
-    let tiles: Vec<Vec<T>> = (0..values.nrows()).into_par_iter().step_by(TILE).map(tile).collect();
+    let rows = (MOST_VALUES / values.ncols()).clamp(1, TILE);
+    let tile = |start: usize| map(start, values.subrows(start, rows.min(values.nrows() - start)));
+    let tiles: Vec<Vec<T>> = (0..values.nrows()).into_par_iter().step_by(rows).map(tile).collect();
     tiles.into_iter().flatten().collect()
 }
 
@@ -75,7 +84,9 @@ impl Sweep {
                 let share = pivot[later - k] / pivot[0];
                 self.along[later] -= share * self.along[k];
                 let column = &mut self.gram.col_as_slice_mut(later)[k + 1..];
-                column.iter_mut().zip(&pivot[1..]).for_each(|(product, pivot)| *product -= share * pivot);
+                vectorized!(for (product, pivot) in column.iter_mut().zip(&pivot[1..]) {
+                    *product -= share * pivot;
+                });
             }
             self.explained += self.along[k].powi(2) / pivot[0];
             self.rank += 1;

@@ -1,96 +1,47 @@
-//! The three ways of running, and the reading, checking and writing that they share.
+//! The three ways of running: the sampler, ComBat, and a saved model.
 
-mod calls;
-pub mod combat;
-mod controls;
-mod covariates;
-pub mod gibbs;
-pub mod saved;
-mod training;
+mod combat;
+mod gibbs;
+mod model;
+mod saved;
 mod writer;
 
-use bunhill_design::{Factor, Sheet, list};
-use bunhill_stage::{Context, Result, join_sheet, refuse, scale};
-use bunhill_stats::adjustment::too_alike;
-use bunhill_stats::linalg::{MatRef, view};
-use bunhill_tables::{Block, Matrix};
+use bunhill_stage::{Context, DesignFlags, Result, Stage, refuse};
 
-use crate::batches::Batches;
-use crate::{Args, Method};
+use crate::flags::{Args, Method, SamplerFlags};
 
-/// The most batches that can be fitted. Work grows with their square, or their cube with missing values.
-const MOST_BATCHES: usize = 250;
+impl Stage for Args {
+    const NAME: &'static str = "batch-unconfound";
+    const EXAMPLE: &'static str = "\
+bunhill batch-unconfound -i normalized.parquet -s samples.tsv --batch run \\
+    --variable group --reference control --target treated -o calls.parquet --adjusted adjusted.parquet
+bunhill batch-unconfound -i normalized.parquet -s samples.tsv --batch run \\
+    --method combat --formula '~ group' --adjusted adjusted.parquet";
 
-/// The matrix, on the log2 scale and with only the sheet's samples, and the sheet in the same order.
-fn open(flags: &Args, method: Method, context: &Context) -> Result<(Matrix, Sheet)> {
-    let matrix = flags.reading.open(&flags.input)?;
-    if let Some(step) = matrix.metadata.step("batch-unconfound") {
-        let start = format!(
-            "{}: batch-unconfound has already removed '{}' from this matrix",
-            flags.input.display(),
-            step.fitted["batch"].as_str().unwrap_or("a batch")
-        );
-        if method == Method::Gibbs {
-            refuse!("{start}, and the sampler must see batches as they were", "give the unadjusted matrix");
-        } else if !flags.allow_adjusted {
-            refuse!(
-                start,
-                "give the matrix as it was before, or add --allow-adjusted to remove a second kind of batch"
-            );
+    fn run(self, context: &Context) -> Result<()> {
+        let adjusts = self.adjusts();
+        if let Some(model) = &self.model {
+            let fitting = [&["method", "output", "pair-by", "reference-batch", "save-model"][..], &DesignFlags::NAMES];
+            context.reject(&[&fitting.concat()[..], &SamplerFlags::NAMES].concat(), "with --model")?;
+            if !adjusts {
+                refuse!("say where to write the adjusted matrix, with --adjusted FILE");
+            }
+            return saved::run(&self, model, context);
         }
-    }
-    let join = join_sheet(&flags.samples, matrix.samples())?;
-    let mut matrix = matrix.with_samples(&join.columns);
-    scale::require_log2(&mut matrix, context)?;
-    Ok((matrix, join.sheet))
-}
-
-/// The batches of a fit, of which there must be several, and not one for every sample.
-fn batches_to_fit(factor: &Factor, sheet: &Sheet) -> Result<Batches> {
-    let (batches, place) = (Batches::new(factor), format!("{}: column '{}'", sheet.file(), factor.name));
-    match batches.count() {
-        1 => refuse!(
-            format!("{place} has only the batch '{}', so there is nothing to remove", batches.names[0]),
-            "use `bunhill contrast`"
-        ),
-        count if count == batches.of_sample.len() => {
-            refuse!("{place} gives every sample a batch of its own", "name the column of batches with --batch")
+        if self.method == Method::Combat {
+            if self.output.is_some() || !adjusts {
+                refuse!("ComBat adjusts a matrix and makes no calls", "give --adjusted FILE and no --output");
+            }
+            context.reject(&[&SamplerFlags::NAMES[..], &["ignore", "bridge"]].concat(), "with --method combat")?;
+            return combat::run(&self, context);
         }
-        count if count > MOST_BATCHES => {
-            refuse!("{place} has {count} batches, and the limit is {MOST_BATCHES}", "merge some")
+        context.reject(&["reference-batch"], "with --method gibbs")?;
+        if self.output.is_none() {
+            if !adjusts {
+                refuse!("say what to write: -o FILE for the calls, --adjusted FILE for the matrix, or both");
+            }
+            context.reject(&["fdr"], "without --output")?;
         }
-        _ => {}
+        gibbs::run(&self, context)
     }
-    let single: Vec<&String> =
-        batches.names.iter().zip(&batches.sizes).filter(|(_, size)| **size == 1).map(|(name, _)| name).collect();
-    if !single.is_empty() {
-        tracing::warn!(
-            "batch {} has one sample, which is only shifted, and whose own signal passes for batch",
-            list(&single)
-        );
-    }
-    Ok(batches)
-}
-
-/// Refuses a matrix whose batches are more alike than chance allows, judging by some rows of `block`.
-fn check_unadjusted(flags: &Args, block: &Block, design: &[Vec<f64>], batches: &Batches) -> Result<()> {
-    if flags.allow_adjusted {
-        return Ok(());
-    }
-    match too_alike(values_of(block), design, &batches.indicators().collect::<Vec<_>>()) {
-        None => Ok(()),
-        Some(trace) => refuse!(
-            at = flags.input,
-            format!(
-                "the batches seem to have been removed already, since they differ by only {:.0}% of the variance that \
-             chance alone would give",
-                100.0 * trace.share
-            ),
-            "give the matrix as it was before, or add --allow-adjusted if this is it"
-        ),
-    }
-}
-
-fn values_of(block: &Block) -> MatRef<'_, f64> {
-    view(&block.values, block.rows, block.columns)
 }

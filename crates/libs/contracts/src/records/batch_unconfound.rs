@@ -4,6 +4,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{AdjustmentMethod, Record};
 
+/// The column of the estimate that ignores batches.
+pub const RAW_DIFFERENCE: &str = "raw_difference";
+/// The column of the posterior mean of its batch part.
+pub const BATCH_EFFECT: &str = "batch_effect";
+/// The column of the part of it that abundance and the hidden factors predict to be batch.
+pub const BATCH_PREDICTED: &str = "batch_predicted";
+
+/// A thousandfold change, in log2 units. Where only more could be called, nothing could.
+const LARGEST_PLAUSIBLE_EFFECT: f64 = 10.0;
+
 /// The batches, and what was fitted to them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unconfounding {
@@ -16,6 +26,12 @@ pub struct Unconfounding {
     /// The number of samples in each.
     #[serde(default)]
     pub batch_sizes: Vec<usize>,
+    /// The sampler's first model, without the batch.
+    pub formula: Option<String>,
+    /// The false discovery rate of the calls.
+    pub fdr: Option<f64>,
+    /// The number of the sampler's chains.
+    pub chains: Option<usize>,
     /// The sheet's columns whose effects were known to the method, and kept.
     #[serde(default)]
     pub protected: Vec<String>,
@@ -50,6 +66,9 @@ impl Unconfounding {
             batch: batch.to_owned(),
             batches: batches.to_vec(),
             batch_sizes: batch_sizes.to_vec(),
+            formula: None,
+            fdr: None,
+            chains: None,
             protected: Vec::new(),
             ignored: Vec::new(),
             controls: 0,
@@ -80,6 +99,12 @@ pub enum LayoutKind {
 pub struct ContrastFit {
     /// The contrast's name.
     pub contrast: String,
+    /// Its column, if it compares two levels or is a slope.
+    pub variable: Option<String>,
+    /// The reference and the target; none for a slope.
+    pub levels: Option<[String; 2]>,
+    /// What was taken from the estimates within batches, if they were centred.
+    pub shift: Option<f64>,
     /// Its layout.
     pub layout: LayoutKind,
     /// The layout in words.
@@ -92,7 +117,7 @@ pub struct ContrastFit {
     pub tested: usize,
     /// The number called.
     pub called: usize,
-    /// The smallest effect that could be called at the median feature; none if no plausible effect could.
+    /// The smallest effect that could be called at the median feature, however implausible.
     pub smallest_callable_effect: Option<f64>,
     /// What running some samples again in the other group's batch would bring.
     #[serde(default)]
@@ -109,6 +134,13 @@ pub struct ContrastFit {
     pub converged: bool,
     /// What the chains say of each shared parameter.
     pub parameters: Vec<Parameter>,
+}
+
+impl ContrastFit {
+    /// The smallest effect that could be called at the median feature; none if no plausible effect could.
+    pub fn callable_effect(&self) -> Option<f64> {
+        self.smallest_callable_effect.filter(|&effect| effect <= LARGEST_PLAUSIBLE_EFFECT)
+    }
 }
 
 /// A forecast for a design in which no batch holds both groups.

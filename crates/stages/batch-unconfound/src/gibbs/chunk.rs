@@ -2,7 +2,7 @@
 
 use bunhill_stats::vectorized;
 
-use super::reduce::Feature;
+use super::feature::Feature;
 
 /// The features in a chunk.
 pub const LANES: usize = 64;

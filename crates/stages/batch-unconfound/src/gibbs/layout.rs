@@ -4,6 +4,7 @@
 //! coordinate on each, and perhaps a remainder that lies within batches.
 
 pub use bunhill_contracts::records::batch_unconfound::LayoutKind as Kind;
+use bunhill_design::Factor;
 use bunhill_stats::linalg::{Basis, from_columns, product, symmetric_eigen};
 use bunhill_stats::simd::dot;
 
@@ -65,6 +66,20 @@ impl Layout {
         self.spread.len()
     }
 
+    /// Whether every level of this factor has a baseline of its own among the covariates.
+    pub fn is_covariate(&self, factor: &Factor) -> bool {
+        let members = factor.members();
+        let squared_length = |direction: &Vec<f64>| -> f64 {
+            let of_level = |level: &Vec<usize>| {
+                level.iter().map(|&sample| direction[sample]).sum::<f64>().powi(2) / level.len() as f64
+            };
+            members.iter().map(of_level).sum()
+        };
+        // The levels' span lies in the covariates' just when its projection there keeps its whole dimension.
+        let dimension: f64 = self.directions[..self.covariates].iter().map(squared_length).sum();
+        dimension > members.len() as f64 - 10.0 * NEGLIGIBLE
+    }
+
     /// The share of the information on the contrast that lies within batches.
     pub fn within_share(&self) -> f64 {
         self.treatment.get(self.rank()).map_or(0.0, |within| within * within / dot(&self.treatment, &self.treatment))
@@ -117,7 +132,7 @@ pub mod tests {
         let estimator: Vec<f64> =
             group.iter().map(|x| x / treated - (1.0 - x) / (group.len() as f64 - treated)).collect();
         let labels: Vec<&str> = batch.iter().map(|&batch| ["a", "b", "c", "d"][batch]).collect();
-        Layout::new(&model, &estimator, &Batches::new(&bunhill_design::Factor::new("batch", &labels)))
+        Layout::new(&model, &estimator, &Batches::new(&Factor::new("batch", &labels)))
     }
 
     #[test]

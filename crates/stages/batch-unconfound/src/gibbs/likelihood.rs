@@ -169,7 +169,7 @@ mod tests {
     use bunhill_stats::distributions::normal::ln_density;
 
     use super::super::chunk::Moderated;
-    use super::super::reduce::{Coordinate, Feature, Scatter};
+    use super::super::feature::{Coordinate, Feature, Scatter};
     use super::*;
 
     const BETWEEN: [Coordinate; 2] = [

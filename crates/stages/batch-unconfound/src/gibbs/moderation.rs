@@ -5,7 +5,7 @@ use bunhill_stats::summary::{median, order};
 use bunhill_stats::variance_prior::{Shape, VariancePrior};
 
 use super::chunk::Moderated;
-use super::reduce::Feature;
+use super::feature::Feature;
 
 /// The degrees of freedom of the spline in abundance.
 const SPLINE_DF: usize = 4;

@@ -7,8 +7,8 @@ use bunhill_stats::distributions::StudentT;
 use bunhill_stats::vectorized;
 
 use super::chunk::{Chunk, LANES, Lane, ZEROS};
+use super::feature::Feature;
 use super::likelihood::{Model, Sums};
-use super::reduce::Feature;
 use super::sampler::Draws;
 
 /// What is concluded about one feature.
@@ -136,16 +136,33 @@ fn add_tests(test: &mut Average, model: &Model, chunk: &Chunk, sums: &Sums) {
         let misfit = (sums.squares[i] - products * products / information.max(f64::MIN_POSITIVE)).max(0.0);
         let (between_df, within) = (model.df.min(chunk.noise_df[i]) + spare, chunk.within_precision[i]);
         let inverse_lambda = (model.df + spare) / (model.df + misfit);
-        // Alone, a t distribution is described by its scale. As the smaller part of a sum it counts by its variance,
-        // which Satterthwaite's degrees of freedom overlook.
-        let excess = 2.0 / (between_df - 2.0).max(0.5);
-        let inverse_lambda = inverse_lambda / (1.0 + excess * within / (within + information * inverse_lambda));
-        let between = information * inverse_lambda;
-        let variance = 1.0 / (between + within);
-        let centre = (products * inverse_lambda + chunk.within[i] * within) * variance;
-        let inverse_df = (between * variance).powi(2) / between_df + (within * variance).powi(2) / chunk.within_df[i];
-        test.add(i, 1.0, centre, variance, inverse_df);
+        let joined = join_estimates([information * inverse_lambda, within], [between_df, chunk.within_df[i]]);
+        let centre = (products * inverse_lambda * joined.discount + chunk.within[i] * within) * joined.variance;
+        test.add(i, 1.0, centre, joined.variance, joined.inverse_df);
     }
+}
+
+/// The error of two estimates that are joined by their precisions.
+pub struct Joined {
+    /// The square of its scale.
+    pub variance: f64,
+    /// One over Satterthwaite's degrees of freedom.
+    pub inverse_df: f64,
+    /// The share of its precision that the estimate between batches counts for.
+    discount: f64,
+}
+
+/// Joins an estimate between batches to one within them.
+#[inline(always)]
+pub fn join_estimates([between, within]: [f64; 2], [between_df, within_df]: [f64; 2]) -> Joined {
+    // Alone, a t distribution is described by its scale. As the smaller part of a sum it counts by its variance,
+    // which Satterthwaite's degrees of freedom overlook.
+    let excess = 2.0 / (between_df - 2.0).max(0.5);
+    let discount = 1.0 / (1.0 + excess * within / (within + between));
+    let between = between * discount;
+    let variance = 1.0 / (between + within);
+    let inverse_df = (between * variance).powi(2) / between_df + (within * variance).powi(2) / within_df;
+    Joined { variance, inverse_df, discount }
 }
 
 #[inline(always)]

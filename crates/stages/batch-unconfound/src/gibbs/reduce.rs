@@ -3,95 +3,38 @@
 //! Complete features share the layout's directions, so their reduction is one matrix product. A feature with
 //! missing values or weights gets directions of its own, exactly, and a rotation that ties them to the shared ones.
 
+use bunhill_design::Factor;
 use bunhill_stats::linalg::{Mat, MatRef, from_columns, product, symmetric_eigen};
 use bunhill_stats::simd::dot;
 
+use super::baselines::Baselines;
+use super::feature::{Coordinate, Feature, Scatter, Untestable};
 use super::layout::{Layout, NEGLIGIBLE};
 use crate::rows::{Sweep, centre, gram_less};
-
-/// Why a feature has no estimate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Untestable {
-    /// It has no values.
-    AllMissing,
-    /// Its values are all the same.
-    Constant,
-    /// Its observed samples cannot estimate the contrast.
-    NotEstimable,
-}
-
-/// A feature on one between-batch direction. The error has the variance of one observation.
-#[derive(Clone, Copy, Debug)]
-pub struct Coordinate {
-    /// The feature's own coordinate, y_k.
-    pub value: f64,
-    /// The treatment's, x_k.
-    pub treatment: f64,
-    /// The relative batch variance.
-    pub spread: f64,
-}
-
-/// A residual sum of squares with its degrees of freedom.
-#[derive(Clone, Copy, Debug)]
-pub struct Scatter {
-    /// The sum of squares.
-    pub sum: f64,
-    /// The degrees of freedom.
-    pub df: f64,
-}
-
-/// What the model needs of a feature.
-#[derive(Clone, Debug)]
-pub struct Feature {
-    /// Its mean.
-    pub abundance: f64,
-    /// The between-batch coordinates.
-    pub between: Vec<Coordinate>,
-    /// If the directions are its own: for each, how much it holds of each shared one.
-    pub rotation: Option<Vec<f64>>,
-    /// The estimate from within batches, or 0.
-    pub within: f64,
-    /// That estimate's precision, for errors of unit variance; 0 if there is none.
-    pub within_weight: f64,
-    /// The residual along each hidden factor.
-    pub loadings: Vec<f64>,
-    /// The scatter within batches, with and then without the leading factors.
-    pub scatter: [Scatter; 2],
-    /// Whether it is known not to respond.
-    pub control: bool,
-}
-
-impl Feature {
-    /// The part of the estimate that ignores batches which comes from these between-batch values.
-    pub fn raw_part(&self, values: impl Iterator<Item = f64>) -> f64 {
-        self.between.iter().zip(values).map(|(own, value)| own.treatment * value).sum::<f64>() / self.raw_weight()
-    }
-
-    /// The estimate that ignores batches.
-    pub fn raw_difference(&self) -> f64 {
-        self.raw_part(self.between.iter().map(|own| own.value)) + self.within * self.within_weight / self.raw_weight()
-    }
-
-    fn raw_weight(&self) -> f64 {
-        self.within_weight + self.between.iter().map(|own| own.treatment.powi(2)).sum::<f64>()
-    }
-}
 
 /// Reduces features for one layout.
 pub struct Reducer {
     layout: Layout,
-    /// The layout's directions, then the hidden factors', as columns.
+    baselines: Baselines,
+    /// The covariates beyond the baselines, then the layout's other directions and the hidden factors', as columns.
     directions: Mat<f64>,
+    /// Where the covariates end among those columns, and where the layout does.
+    covariates: usize,
+    modelled: usize,
     /// How many of the factors the second scatter leaves out.
     removed: usize,
 }
 
 impl Reducer {
     /// `factors` are orthonormal and orthogonal to the layout; the first `removed` are taken out of the variance.
-    pub fn new(layout: Layout, factors: &[Vec<f64>], removed: usize) -> Self {
-        let all: Vec<&Vec<f64>> = layout.directions.iter().chain(factors).collect();
-        let directions = from_columns(all[0].len(), &all);
-        Self { layout, directions, removed }
+    /// The levels of `blocks` must be among the layout's covariates.
+    pub fn new(layout: Layout, blocks: Option<&Factor>, factors: &[Vec<f64>], removed: usize) -> Self {
+        let (of_covariates, others) = layout.directions.split_at(layout.covariates);
+        let baselines = Baselines::new(blocks, of_covariates[0].len());
+        let beyond = baselines.beyond(of_covariates);
+        let all: Vec<&Vec<f64>> = beyond.iter().chain(others).chain(factors).collect();
+        let directions = from_columns(of_covariates[0].len(), &all);
+        Self { covariates: beyond.len(), modelled: beyond.len() + others.len(), layout, baselines, directions, removed }
     }
 
     /// The layout.
@@ -114,28 +57,24 @@ impl Reducer {
             let means: Vec<f64> = weights.row_iter().map(|row| row.iter().sum::<f64>() / samples as f64).collect();
             Mat::from_fn(rows, samples, |row, sample| weights[(row, sample)] / means[row])
         });
-        let mut totals = vec![0.0; rows];
-        for sample in 0..samples {
-            let column = centred.col_as_slice_mut(sample).iter_mut().zip(&mut totals);
-            match &weights {
-                None => column.for_each(|(value, total)| *total += *value * *value),
-                Some(weights) => column.zip(weights.col_as_slice(sample)).for_each(|((value, total), weight)| {
-                    *total += weight * *value * *value;
-                    *value *= weight;
-                }),
-            }
+        let totals = sums_of_squares(&centred, None);
+        let levels = self.baselines.remove(&mut centred, values, weights.as_ref());
+        let within = sums_of_squares(&centred, weights.as_ref());
+        if let Some(weights) = &weights {
+            centred = Mat::from_fn(rows, samples, |row, sample| centred[(row, sample)] * weights[(row, sample)]);
         }
         let along = product(centred.as_ref(), self.directions.as_ref());
         let feature = |row: usize| {
-            let (along, whole) =
-                (along.row(row).iter().copied().collect(), Scatter { sum: totals[row], df: counts[row] });
-            if whole.df == 0.0 {
+            let along = along.row(row).iter().copied().collect();
+            let sum = if within[row] > 1e-13 * totals[row] { within[row] } else { 0.0 };
+            let whole = Scatter { sum, df: counts[row] - levels[row] };
+            if counts[row] == 0.0 {
                 Err(Untestable::AllMissing)
-            } else if whole.df == 1.0 {
+            } else if counts[row] == 1.0 {
                 Err(Untestable::NotEstimable)
-            } else if whole.sum <= 1e-24 * whole.df * means[row].powi(2) {
+            } else if totals[row] <= 1e-24 * counts[row] * means[row].powi(2) {
                 Err(Untestable::Constant)
-            } else if weights.is_none() && whole.df == samples as f64 {
+            } else if weights.is_none() && counts[row] == samples as f64 {
                 Ok(self.complete(along, whole, means[row]))
             } else {
                 let weight = |sample| weights.as_ref().map_or(1.0, |weights| weights[(row, sample)]);
@@ -147,7 +86,7 @@ impl Reducer {
     }
 
     fn complete(&self, along: Vec<f64>, whole: Scatter, abundance: f64) -> Feature {
-        let Layout { covariates, treatment, spread, directions, .. } = &self.layout;
+        let (Layout { treatment, spread, .. }, covariates, modelled) = (&self.layout, self.covariates, self.modelled);
         let less = |count: usize| whole.less(dot(&along[..count], &along), count);
         let coordinate = |k| Coordinate { value: along[covariates + k], treatment: treatment[k], spread: spread[k] };
         let within = treatment.get(spread.len());
@@ -155,23 +94,26 @@ impl Reducer {
             abundance,
             between: (0..spread.len()).map(coordinate).collect(),
             rotation: None,
-            within: within.map_or(0.0, |length| along[directions.len() - 1] / length),
+            within: within.map_or(0.0, |length| along[modelled - 1] / length),
             within_weight: within.map_or(0.0, |length| length * length),
-            loadings: along[directions.len()..].to_vec(),
-            scatter: [less(directions.len()), less(directions.len() + self.removed)],
+            loadings: along[modelled..].to_vec(),
+            scatter: [less(modelled), less(modelled + self.removed)],
             control: false,
         }
     }
 
-    /// The directions' inner products under these weights.
+    /// The directions' inner products under these weights, with the baselines taken out.
     fn gram(&self, weights: impl Iterator<Item = f64>) -> Mat<f64> {
         let losses: Vec<_> = weights.map(|weight| 1.0 - weight).enumerate().filter(|&(_, loss)| loss != 0.0).collect();
-        gram_less(Mat::identity(self.directions.ncols(), self.directions.ncols()), &self.directions, &losses)
+        let size = self.directions.ncols();
+        let mut gram = gram_less(Mat::identity(size, size), &self.directions, &losses);
+        self.baselines.remove_from_gram(&mut gram, &self.directions, &losses);
+        gram
     }
 
     fn uneven(&self, gram: Mat<f64>, along: Vec<f64>, whole: Scatter, abundance: f64) -> Result<Feature, Untestable> {
-        let Layout { covariates, treatment, spread, directions, .. } = &self.layout;
-        let (first, rank, modelled) = (*covariates, spread.len(), directions.len());
+        let Layout { treatment, spread, .. } = &self.layout;
+        let (first, rank, modelled) = (self.covariates, spread.len(), self.modelled);
         let mut sums = Sweep::new(gram, along);
         sums.eliminate(0..first);
 
@@ -217,26 +159,32 @@ impl Reducer {
     }
 }
 
-impl Scatter {
-    fn less(self, explained: f64, rank: usize) -> Self {
-        let (sum, df) = (self.sum - explained, (self.df - rank as f64).max(0.0));
-        Self { sum: if df > 0.0 && sum > 1e-13 * self.sum { sum } else { 0.0 }, df }
+fn sums_of_squares(values: &Mat<f64>, weights: Option<&Mat<f64>>) -> Vec<f64> {
+    let mut sums = vec![0.0; values.nrows()];
+    for sample in 0..values.ncols() {
+        let column = sums.iter_mut().zip(values.col_as_slice(sample));
+        match weights.map(|weights| weights.col_as_slice(sample)) {
+            None => column.for_each(|(sum, value)| *sum += value * value),
+            Some(weights) => column.zip(weights).for_each(|((sum, value), weight)| *sum += weight * value * value),
+        }
     }
+    sums
 }
 
 #[cfg(test)]
 mod tests {
-    use bunhill_stats::linalg::view;
+    use bunhill_stats::linalg::{Basis, view};
 
     use super::super::layout::tests::two_groups;
     use super::*;
+    use crate::batches::Batches;
 
     #[test]
     fn a_missing_value_is_as_if_the_sample_were_not_there() {
         let (group, batch) = ([0.0, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 1.0, 1.0], [0, 0, 0, 0, 1, 1, 1, 2, 2]);
         let values = [f64::NAN, 7.1, 6.4, 8.8, 5.0, 7.7, 6.9, 9.3, 9.0];
         let reduce = |from: usize| {
-            let reducer = Reducer::new(two_groups(&group[from..], &batch[from..]), &[], 0);
+            let reducer = Reducer::new(two_groups(&group[from..], &batch[from..]), None, &[], 0);
             reducer.reduce(view(&values[from..], 1, 9 - from), None, |_| false).remove(0).unwrap()
         };
         let (with_gap, without) = (reduce(0), reduce(1));
@@ -253,8 +201,26 @@ mod tests {
     }
 
     #[test]
+    fn pairs_as_baselines_give_what_pairs_as_columns_do() {
+        let pairs = Factor::new("pair", &["p", "p", "q", "q", "r", "r", "s", "s", "t", "t"]);
+        let batches = Batches::new(&Factor::new("batch", &["x", "x", "x", "y", "y", "y", "y", "x", "x", "y"]));
+        let group: Vec<f64> = (0..10).map(|sample| f64::from(sample % 2)).collect();
+        let estimator: Vec<f64> = group.iter().map(|x| (2.0 * x - 1.0) / 5.0).collect();
+        let layout = Layout::new(&Basis::spanning(pairs.indicators().chain([group])), &estimator, &batches);
+        assert!(layout.is_covariate(&pairs));
+        let values = [f64::NAN, 7.1, 6.4, 8.8, 5.0, 7.7, 6.9, 9.3, 9.0, 9.4];
+        let weights = [1.0, 2.0, 0.5, 1.0, 3.0, 1.0, 1.5, 0.2, 1.0, 2.0];
+        let [with, without] = [Some(&pairs), None].map(|blocks| {
+            let reducer = Reducer::new(layout.clone(), blocks, &[], 0);
+            let own = reducer.reduce(view(&values, 1, 10), Some(view(&weights, 1, 10)), |_| false).remove(0).unwrap();
+            [own.between[0].value, own.within, own.within_weight, own.scatter[0].sum, own.scatter[0].df]
+        });
+        assert!(with.iter().zip(without).all(|(with, without)| (with - without).abs() < 1e-10), "{with:?} {without:?}");
+    }
+
+    #[test]
     fn untestable_features_say_why() {
-        let reducer = Reducer::new(two_groups(&[0.0, 0.0, 1.0, 1.0], &[0, 0, 1, 1]), &[], 0);
+        let reducer = Reducer::new(two_groups(&[0.0, 0.0, 1.0, 1.0], &[0, 0, 1, 1]), None, &[], 0);
         let reason = |values: [f64; 4]| reducer.reduce(view(&values, 1, 4), None, |_| false).remove(0).err();
         assert_eq!(reason([f64::NAN; 4]), Some(Untestable::AllMissing));
         assert_eq!(reason([0.1; 4]), Some(Untestable::Constant));

@@ -14,6 +14,9 @@ use super::surrogate::{Surrogate, Walk};
 
 /// The draws over which each feature's posterior is averaged.
 const KEPT_DRAWS: usize = 32;
+/// Where features have their own directions, drawing the slopes costs the square of their number, and drawing the
+/// scales only that number. The slopes hardly move the scales, so they are then drawn once in several iterations.
+const DIRECTIONS_PER_ITERATION: usize = 12;
 /// The share of features that respond when none may.
 const NO_SHARE: f64 = 1e-30;
 
@@ -204,12 +207,16 @@ fn run(chunks: &[Chunk], mut first: Chain<'_>, schedule: Schedule) -> Draws {
             (chain, Vec::new())
         })
         .collect();
+    let has_own_directions = chunks.iter().any(|chunk| chunk.rotation.is_some());
+    let interval = if has_own_directions { chunks[0].values.len().div_ceil(DIRECTIONS_PER_ITERATION) } else { 1 };
     let (mut iterations, mut doublings) = (schedule.iterations, schedule.doublings);
     loop {
         chains.par_iter_mut().with_max_len(1).for_each(|(chain, draws)| {
             while draws.len() < schedule.burn_in + iterations {
                 chain.draw_scales(&surrogate, &walks);
-                draw_given_scales(chain);
+                if draws.len() % interval == 0 {
+                    draw_given_scales(chain);
+                }
                 draws.push(chain.shared.clone());
             }
         });

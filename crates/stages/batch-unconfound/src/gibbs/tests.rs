@@ -5,8 +5,8 @@ use bunhill_stats::random::{Stream, normal, stream, uniform};
 use rand_distr::{ChiSquared, Distribution};
 
 use super::chunk::{MIXED, Moderated};
+use super::feature::{Coordinate, Scatter};
 use super::layout::tests::two_groups;
-use super::reduce::{Coordinate, Scatter};
 use super::*;
 
 const SCHEDULE: Schedule = Schedule { chains: 4, burn_in: 25, iterations: 150, doublings: 4, seed: 1 };
@@ -89,9 +89,9 @@ fn equal_weights_give_the_results_of_no_weights() {
     let mut random = stream(2, 0);
     let shifts = Mat::from_fn(200, 3, |_, _| normal(&mut random));
     let values = Mat::from_fn(200, 9, |row, sample| 8.0 + shifts[(row, batch[sample])] + normal(&mut random));
-    let reducer = Reducer::new(two_groups(&group, &batch), &[], 0);
+    let reducer = Reducer::new(two_groups(&group, &batch), None, &[], 0);
     let features: Vec<Feature> = reducer.reduce(values.as_ref(), None, |_| false).into_iter().flatten().collect();
-    let fit = Fit::new(reducer, &features, Schedule { iterations: 10, doublings: 0, ..SCHEDULE }).unwrap();
+    let fit = Fit::new(reducer, &features, Schedule { iterations: 10, doublings: 0, ..SCHEDULE }, false).unwrap();
     let numbers = |weights| {
         let outcomes = fit.apply(values.as_ref(), weights, |_| false).into_iter().flatten();
         let numbers = |(_, own): (_, Posterior)| {

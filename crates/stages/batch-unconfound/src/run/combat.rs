@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use bunhill_contracts::AdjustmentMethod;
 use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_design::list;
 use bunhill_stage::{Context, DesignFlags, Result, refuse};
@@ -9,19 +10,19 @@ use bunhill_stats::linalg::Basis;
 use bunhill_tables::{Block, commit};
 use rayon::prelude::*;
 
-use super::covariates::Covariates;
-use super::saved::Saved;
+use super::model::Saved;
 use super::writer::Writer;
-use super::{batches_to_fit, check_unadjusted, open, values_of};
 use crate::adjustment::Adjustments;
 use crate::batches::Batches;
-use crate::combat::{BatchPrior, Gatherer, Summariser, Summary};
-use crate::rows::map_tiles;
-use crate::{Args, Method};
+use crate::checks::{batches_to_fit, check_unadjusted, joined};
+use crate::combat::{BatchPrior, Covariates, Gatherer, Summariser, Summary};
+use crate::flags::Args;
+use crate::rows::{map_tiles, values_of};
 
 /// Runs `--method combat`.
 pub fn run(flags: &Args, context: &Context) -> Result<()> {
-    let (matrix, sheet) = open(flags, Method::Combat, context)?;
+    let (matrix, sheet) = flags.open()?;
+    let (matrix, sheet) = joined(&matrix, &sheet, AdjustmentMethod::Combat, flags.allow_adjusted, context)?;
     let factor = sheet.factor(flags.batch.as_deref().unwrap_or_default())?;
     let batches = batches_to_fit(&factor, &sheet)?;
     let reference = flags.reference_batch.as_deref().map(|level| factor.level(level)).transpose()?;
@@ -31,7 +32,7 @@ pub fn run(flags: &Args, context: &Context) -> Result<()> {
             "choose another"
         );
     }
-    let covariates = Covariates::new(flags, &sheet, &factor.name)?;
+    let covariates = Covariates::new(&flags.design, flags.pair_by.as_deref(), &sheet, &factor.name)?;
     let coded = covariates.code(&factor.name, sheet.samples().len(), None)?;
     let design: Vec<Vec<f64>> = (0..coded.ncols()).map(|term| coded.col_as_slice(term).to_vec()).collect();
     let rank = Basis::spanning(batches.indicators().chain(design.clone())).rank();
@@ -65,8 +66,8 @@ pub fn run(flags: &Args, context: &Context) -> Result<()> {
     let (mut gatherer, mut resident) = (Gatherer::new(batches.count(), reference), None);
     let mut notes: HashMap<usize, String> = HashMap::new();
     matrix.for_each_block(|block| -> Result<()> {
-        if block.start == 0 {
-            check_unadjusted(flags, block, &design, &batches)?;
+        if block.start == 0 && !flags.allow_adjusted {
+            check_unadjusted(&matrix, values_of(block), &design, &batches)?;
         }
         let summaries = summarise(block);
         for (row, summary) in block.range().zip(&summaries) {
@@ -104,9 +105,9 @@ pub fn run(flags: &Args, context: &Context) -> Result<()> {
         protected: covariates.names().into_iter().map(String::from).collect(),
         features_in_priors: informative,
         priors: combat.priors.iter().map(BatchPrior::recorded).collect(),
-        ..Unconfounding::new(Method::Combat.into(), &factor.name, &batches.names, &batches.sizes)
+        ..Unconfounding::new(AdjustmentMethod::Combat, &factor.name, &batches.names, &batches.sizes)
     };
-    let saved = Saved::new(Method::Combat, &factor.name, &batches, covariates, design.len());
+    let saved = Saved::new(&record, covariates, design.len());
     commit(writer.finish(&matrix.metadata, &record, context.step(&record), context.step(saved))?)?;
     tracing::info!("adjusted {} features in {} batches", matrix.rows(), batches.count());
     Ok(())

@@ -1,43 +1,63 @@
 //! Applies a saved adjustment to new samples.
 //!
 //! A sample from a batch that the model knows gets that batch's shift and gain, whatever else is in the file.
-//! An unseen batch is brought to a ComBat model's saved means and SDs, by ComBat's own shrinkage on its samples.
+//! An unseen batch is brought to a ComBat model's saved means and SDs, by ComBat's own shrinkage on its samples,
+//! if the sheet says which groups they are in.
 //! A Gibbs model refuses it: its batches go with its groups, so a new batch's mean cannot be put down to either.
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use bunhill_contracts::AdjustmentMethod;
 use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_design::{Sheet, list};
+use bunhill_stage::features::Matching;
 use bunhill_stage::{Context, Result, refuse};
 use bunhill_stats::linalg::Mat;
-use bunhill_tables::{Block, Frame, Matrix, Model, commit};
-use serde::{Deserialize, Serialize};
+use bunhill_tables::{Block, Model, commit};
 
-use super::covariates::Covariates;
-use super::open;
+use super::model::Saved;
 use super::writer::Writer;
 use crate::adjustment::Adjustments;
 use crate::batches::Batches;
+use crate::checks::joined;
 use crate::combat::{BatchPrior, InBatch, Moments};
-use crate::{Args, Method};
-
-/// What a model holds beside its table.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Saved {
-    method: Method,
-    batch: String,
-    batches: Vec<String>,
-    samples: usize,
-    covariates: Covariates,
-    slopes: usize,
-}
+use crate::flags::Args;
 
 impl Saved {
-    /// For a fit to the column `batch`, with so many slopes on these covariates.
-    pub fn new(method: Method, batch: &str, batches: &Batches, covariates: Covariates, slopes: usize) -> Self {
-        let (samples, batches) = (batches.of_sample.len(), batches.names.clone());
-        Self { method, batch: batch.to_owned(), batches, samples, covariates, slopes }
+    /// Refuses a batch of this size that the model never saw, unless its effect can be told from its biology.
+    fn check_unseen(&self, batch: &str, size: usize, sheet: &Sheet, same_mix: bool) -> Result<()> {
+        let (file, unseen) =
+            (sheet.file(), format!("batch '{batch}' is not among the model's ({})", list(&self.batches)));
+        if self.method == AdjustmentMethod::Gibbs {
+            refuse!(
+                at = file,
+                "{unseen}, and a Gibbs model cannot tell a new batch from its biology",
+                "fit again with these samples included"
+            );
+        }
+        if size == 1 {
+            refuse!(
+                at = file,
+                "{unseen}, and its one sample cannot show its batch effect",
+                "add more samples from it, or leave it out"
+            );
+        }
+        if self.columns_in(sheet).is_empty() && !same_mix {
+            let way_on = match self.covariates.names()[..] {
+                [] => "fit the model again with the groups as --variable".to_owned(),
+                ref names => format!("add {} to the sheet", list(names)),
+            };
+            refuse!(
+                at = file,
+                "{unseen}, and its samples' groups are unknown, so a batch that is all of one group would lose its signal",
+                "{way_on}, or give --same-mix if the batch holds the groups in the training samples' shares"
+            );
+        }
+        tracing::warn!(
+            "{unseen}. Its {size} samples are brought to the saved means, which assumes that, covariates apart, they \
+             are like the training samples"
+        );
+        Ok(())
     }
 
     /// The protected columns for which the new sheet has values.
@@ -62,43 +82,17 @@ impl Saved {
 /// Runs `--model`.
 pub fn run(flags: &Args, path: &Path, context: &Context) -> Result<()> {
     let Model { fitted: saved, frame, .. } = Model::<Saved>::open(path, "batch-unconfound")?;
-    let (matrix, sheet) = open(flags, saved.method, context)?;
+    let (matrix, sheet) = flags.open()?;
+    let (matrix, sheet) = joined(&matrix, &sheet, saved.method, flags.allow_adjusted, context)?;
     let factor = sheet.factor(flags.batch.as_deref().unwrap_or(&saved.batch))?;
     let (batches, covariates) = (Batches::new(&factor), saved.code(&sheet)?);
-    let rows = matching_rows(&matrix, &frame, path)?;
+    let rows = Matching::new(&matrix, &frame)?.rows_in_model(&matrix, path)?;
     let known = bunhill_design::Factor { levels: saved.batches.clone(), ..factor.clone() };
     let places: Vec<Option<usize>> = batches.names.iter().map(|name| known.level(name).ok()).collect();
     let members = factor.members();
     let unseen: Vec<usize> = (0..batches.count()).filter(|&batch| places[batch].is_none()).collect();
     for &batch in &unseen {
-        let start = format!(
-            "{}: batch '{}' is not among the model's ({})",
-            sheet.file(),
-            batches.names[batch],
-            list(&saved.batches)
-        );
-        if saved.method == Method::Gibbs {
-            refuse!(
-                "{start}, and a Gibbs model cannot tell a new batch from its biology",
-                "fit again with these samples included"
-            );
-        } else if batches.sizes[batch] == 1 {
-            refuse!(
-                "{start}, and its one sample cannot show its batch effect",
-                "add more samples from it, or leave it out"
-            );
-        } else if saved.columns_in(&sheet).is_empty() && !saved.covariates.names().is_empty() {
-            let columns = list(&saved.covariates.names());
-            refuse!(
-                "{start}, and without {columns} its batch effect cannot be told from its mix of groups",
-                "add {columns} to the sheet; samples whose group is to be predicted must come from a known batch"
-            );
-        }
-        tracing::warn!(
-            "{start}. Its {} samples are brought to the saved means, which assumes that, covariates apart, they are \
-             like the training samples",
-            batches.sizes[batch]
-        );
+        saved.check_unseen(&batches.names[batch], batches.sizes[batch], &sheet, flags.same_mix)?;
     }
     let read = |block: &Block| Adjustments::read(&frame.take(&rows[block.range()]), saved.slopes, &saved.batches);
 
@@ -140,39 +134,12 @@ pub fn run(flags: &Args, path: &Path, context: &Context) -> Result<()> {
     let record = Unconfounding {
         protected: saved.columns_in(&sheet).into_iter().map(String::from).collect(),
         unseen_batches: Some(unseen.iter().map(|&batch| batches.names[batch].clone()).collect()),
-        ..Unconfounding::new(saved.method.into(), &factor.name, &batches.names, &batches.sizes)
+        ..Unconfounding::new(saved.method, &factor.name, &batches.names, &batches.sizes)
     };
     let step = context.step(&record);
     commit(writer.finish(&matrix.metadata, &record, step.clone(), step)?)?;
     tracing::info!("adjusted {} samples with the saved model", matrix.samples().len());
     Ok(())
-}
-
-/// Each feature's row in the model. Only their order tells the rows of a repeated id apart.
-fn matching_rows(matrix: &Matrix, model: &Frame, path: &Path) -> Result<Vec<usize>> {
-    let ids = model.text("feature")?;
-    let mut rows: HashMap<&str, Vec<usize>> = HashMap::new();
-    (0..model.rows()).rev().for_each(|row| rows.entry(ids.value(row)).or_default().push(row));
-    let repeated = matrix.ids().find(|id| rows.get(id).is_some_and(|rows| rows.len() > 1));
-    let found = matrix.ids().map(|id| match rows.get_mut(id).and_then(Vec::pop) {
-        Some(row) => Ok(row),
-        None => refuse!(
-            at = matrix.path(),
-            format!("feature '{id}' is not in the model {}, or not as often", path.display()),
-            "keep only the features that it was fitted to"
-        ),
-    });
-    let found = found.collect::<Result<Vec<usize>>>()?;
-    if let Some(id) = repeated.filter(|_| !found.is_sorted() || matrix.ids().any(|id| !rows[id].is_empty())) {
-        refuse!(
-            at = matrix.path(),
-            format!(
-                "ids such as '{id}' repeat, so the model {} needs all of their rows, and every row in its old order",
-                path.display()
-            )
-        );
-    }
-    Ok(found)
 }
 
 /// Each feature in these samples, as it departs from what the model expects.

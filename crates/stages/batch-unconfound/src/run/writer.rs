@@ -1,14 +1,15 @@
 //! Writes the adjusted matrix and the saved model, block by block.
 
 use bunhill_contracts::Adjustment;
+use bunhill_contracts::columns::FEATURE;
 use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_stage::Result;
 use bunhill_stats::linalg::Mat;
 use bunhill_tables::{Block, Finished, Frame, Kind, MatrixWriter, Metadata, Step, TableWriter};
 
-use crate::Args;
 use crate::adjustment::Adjustments;
 use crate::batches::Batches;
+use crate::flags::Args;
 
 /// Whichever of the two files were asked for.
 pub struct Writer<'a> {
@@ -37,7 +38,7 @@ impl<'a> Writer<'a> {
         }
         if let Some(model) = &mut self.model {
             let mut frame = Frame::default();
-            frame.put("feature", features.column("feature")?.clone());
+            frame.put(FEATURE, features.column(FEATURE)?.clone());
             adjustments.put(&mut frame, &self.batches.names);
             model.write(&frame)?;
         }

@@ -1,13 +1,13 @@
 //! The variation that ComBat must keep, coded so that new samples can be coded alike.
 
 use bunhill_design::{Coding, Design, Formula, Sheet};
-use bunhill_stage::{Result, refuse};
+use bunhill_stage::{DesignFlags, Result, refuse};
 use bunhill_stats::linalg::{Mat, RANK_TOLERANCE};
 use bunhill_stats::simd::dot;
 use bunhill_tables::Frame;
 use serde::{Deserialize, Serialize};
 
-use crate::Args;
+use crate::checks::{analyses, prepare_formula, prepare_requests};
 
 /// A formula, and the training samples' values in its columns.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,17 +26,16 @@ struct Column {
 
 impl Covariates {
     /// Everything that the design flags name, but for the column `batch`.
-    pub fn new(flags: &Args, sheet: &Sheet, batch: &str) -> Result<Self> {
-        let design = &flags.design;
+    pub fn new(design: &DesignFlags, pair_by: Option<&str>, sheet: &Sheet, batch: &str) -> Result<Self> {
         let mut formula = design.formula.as_deref().map(Formula::parse).transpose()?.unwrap_or_default();
-        super::gibbs::prepare_formula(&mut formula, flags, batch)?;
+        prepare_formula(&mut formula, batch, pair_by)?;
         let mut variables = Vec::new();
         if design.reference.is_some()
             || design.target.is_some()
             || !design.contrast.is_empty()
             || design.contrasts.is_some()
         {
-            for analysis in super::gibbs::analyses(flags, sheet, batch)? {
+            for analysis in analyses(&prepare_requests(&design.requests(&[])?, batch, pair_by)?, sheet)? {
                 let formula = analysis.design.formula;
                 variables.extend(formula.variables.iter().filter(|variable| formula.uses(&variable.column)).cloned());
             }
@@ -105,8 +104,9 @@ impl Covariates {
                 (0..added.len()).find(|sample| column[training + sample].abs() > 10.0 * negligible)
             {
                 refuse!(
+                    at = file,
                     format!(
-                        "{file}: sample '{}' has a level that the model never saw (at coefficient '{name}')",
+                        "sample '{}' has a level that the model never saw (at coefficient '{name}')",
                         added[sample]
                     ),
                     "correct it, or leave the covariates out of the sheet"

@@ -17,12 +17,12 @@ const CENTRAL: f64 = 0.01;
 
 /// How much to widen each test.
 #[derive(Clone, Copy, Debug)]
-pub struct Caution {
+pub struct Widening {
     scale: f64,
     inverse_df: f64,
 }
 
-impl Caution {
+impl Widening {
     /// No widening.
     pub const NONE: Self = Self { scale: 1.0, inverse_df: 0.0 };
 
@@ -61,7 +61,7 @@ mod tests {
         let score = |step: u32| scale * StudentT::new(df).quantile((f64::from(step) + 0.5) / 4000.0);
         let tests: Vec<Estimate> =
             (0..4000).map(|step| Estimate { centre: score(step), scale: 1.0, df: 10.0 }).collect();
-        Caution::fit(&tests).widen(tests[0])
+        Widening::fit(&tests).widen(tests[0])
     }
 
     #[test]

@@ -1,0 +1,267 @@
+//! Fits the shared parameters of one design's contrasts, on a seeded subsample of features.
+
+use bunhill_contracts::is_small_panel;
+use bunhill_design::{Analysis, Contrast, Factor};
+use bunhill_stage::{Error, Result, refusal, refuse, scale};
+use bunhill_stats::latent::{FactorCount, Residuals, estimators};
+use bunhill_stats::linalg::{Basis, MatRef, from_columns};
+use bunhill_stats::random::{hash_id, subsample};
+use bunhill_stats::simd::dot;
+use bunhill_tables::{Block, Matrix};
+
+use crate::batches::Batches;
+use crate::checks::{batches_to_fit, check_unadjusted};
+use crate::controls::{check_typical, check_unselected};
+use crate::counts::Counts;
+use crate::gibbs::layout::Layout;
+use crate::gibbs::{Feature, Fit, Outcome, Reducer, Schedule};
+use crate::options::Options;
+use crate::rows::{map_tiles, values_of};
+
+/// The fewest features, or controls, from which batch effects can be learned.
+const FEWEST_FEATURES: usize = 30;
+/// The features needed for each factor's slope.
+const FEATURES_PER_FACTOR: usize = 25;
+/// The factors that `auto` takes, and how many of them are left out of the error variance.
+const AUTOMATIC_FACTORS: (usize, usize) = (8, 2);
+const MOST_FACTORS: usize = 50;
+/// The values held at once. Finding the factors makes two more copies.
+const MOST_VALUES: usize = 15_000_000;
+/// With more levels than this, filling a gap from the whole model would cost more than the sampler.
+const MANY_LEVELS: usize = 50;
+/// The iterations that each chain keeps, and how often they may be doubled.
+const DEFAULT_SCHEDULE: (usize, usize) = (150, 4);
+
+/// One design, fitted.
+pub struct Trained<'a> {
+    /// The matrix, with the design's samples.
+    pub matrix: Matrix,
+    /// Their batches.
+    pub batches: Batches,
+    /// Each contrast's model.
+    pub fits: Vec<Fit>,
+    /// The number of hidden factors.
+    pub factors: usize,
+    counts: Option<Counts>,
+    options: &'a Options,
+}
+
+impl<'a> Trained<'a> {
+    /// Fits every contrast of `analysis`.
+    pub fn new(matrix: &Matrix, analysis: &Analysis, options: &'a Options) -> Result<Self> {
+        let batches = batches_to_fit(&analysis.sheet.factor(&options.batch)?, &analysis.sheet)?;
+        let layouts = layouts(analysis, &batches)?;
+        let pieces = training_rows(matrix, options, batches.count() - 1, analysis.samples.len());
+        let matrix = matrix.with_samples(&analysis.samples);
+        let mut block = matrix.gather(&pieces[0])?;
+        let mut trained = Self { matrix, batches, fits: Vec::new(), factors: 0, counts: None, options };
+        let reducers = trained.prepare(analysis, layouts, &pieces[0], &mut block)?;
+
+        let mut keyed: Vec<Vec<(u64, Feature)>> = vec![Vec::new(); reducers.len()];
+        for (piece, rows) in pieces.iter().enumerate() {
+            if piece > 0 {
+                block = trained.matrix.gather(rows)?;
+            }
+            let ids = trained.matrix.features().take(rows).text(bunhill_contracts::columns::FEATURE)?;
+            for (reducer, keyed) in reducers.iter().zip(&mut keyed) {
+                let reduced = map_tiles(values_of(&block), |start, tile| {
+                    let is_control = |row| options.is_control(rows[start + row]);
+                    trained.weighted(tile, |tile, weights| reducer.reduce(tile, weights, is_control))
+                });
+                let keys = (0..rows.len()).map(|row| hash_id(ids.value(row), options.seed));
+                keyed.extend(keys.zip(reduced).filter_map(|(key, feature)| Some((key, feature.ok()?))));
+            }
+        }
+        drop(block);
+        for ((contrast, reducer), mut keyed) in analysis.contrasts.iter().zip(reducers).zip(keyed) {
+            // In the order of their ids' hashes, features get the same random numbers in any order of the rows.
+            keyed.sort_by_key(|&(key, _)| key);
+            let features: Vec<Feature> = keyed.into_iter().map(|(_, feature)| feature).collect();
+            let fit = trained.fit(contrast, reducer, &features)?;
+            trained.fits.push(fit);
+        }
+        Ok(trained)
+    }
+
+    /// Checks the values of these rows, and learns the weights and the hidden factors from them.
+    fn prepare(
+        &mut self,
+        analysis: &Analysis,
+        layouts: Vec<Layout>,
+        rows: &[usize],
+        block: &mut Block,
+    ) -> Result<Vec<Reducer>> {
+        let (options, whole) = (self.options, Basis::spanning(&layouts[0].directions));
+        let (samples, df) = (analysis.samples.len(), analysis.samples.len() - whole.rank());
+        if df == 0 {
+            refuse!(
+                "the design and the batches leave no replicates among the {samples} samples",
+                "add samples or drop a term"
+            );
+        }
+        if let Some(sizes) = scale::library_sizes(&self.matrix)? {
+            let counts =
+                Counts::fit(&block.values, &analysis.columns, &self.batches, &sizes).ok_or_else(|| self.too_alike())?;
+            tracing::info!("these are log counts per million, so each value gets voom's precision weight");
+            counts.flatten_silent(&mut block.values);
+            self.counts = Some(counts);
+        }
+        if !options.allow_adjusted {
+            check_unadjusted(&self.matrix, values_of(block), &analysis.columns, &self.batches)?;
+        }
+        let controls: Vec<usize> = (0..rows.len()).filter(|&row| options.is_control(rows[row])).collect();
+        if !controls.is_empty() {
+            check_unselected(values_of(block), &controls, &analysis.columns, &self.batches)?;
+        }
+
+        let most = df.min(MOST_FACTORS);
+        let (wanted, removed) = match options.latent {
+            FactorCount::Auto => AUTOMATIC_FACTORS,
+            FactorCount::Fixed(count) if count <= most => (count, count),
+            FactorCount::Fixed(count) => refuse!("--latent {count}: these samples allow at most {most} factors"),
+        };
+        let filled =
+            largest_factor(analysis, |factor| factor.levels.len() > MANY_LEVELS).map(|pairs| filled(block, pairs));
+        let residuals = Residuals::new(values_of(filled.as_ref().unwrap_or(block)), &whole);
+        let mut factors = residuals.components(wanted.min(df / 3), false).directions;
+        let learners = if options.controls.is_empty() { rows.len() } else { controls.len() };
+        factors.truncate(wanted.min(learners / FEATURES_PER_FACTOR));
+        self.factors = factors.len();
+        let reducer = |layout: Layout| {
+            let blocks = largest_factor(analysis, |factor| layout.is_covariate(factor));
+            Reducer::new(layout, blocks, &factors, removed.min(df / 3).min(factors.len()))
+        };
+        Ok(layouts.into_iter().map(reducer).collect())
+    }
+
+    fn fit(&self, contrast: &Contrast, reducer: Reducer, features: &[Feature]) -> Result<Fit> {
+        let (options, name) = (self.options, &contrast.name);
+        tracing::info!("{name}: {}", contrast.description);
+        tracing::info!("{name}: the layout is {}", reducer.layout().describe());
+        check_enough(&self.matrix, options, name, features)?;
+        let (iterations, doublings) = options.iterations.map_or(DEFAULT_SCHEDULE, |iterations| (iterations, 0));
+        let schedule =
+            Schedule { chains: options.chains, burn_in: options.burn_in, iterations, doublings, seed: options.seed };
+        let normalization = self.matrix.metadata.normalization.as_ref();
+        let most_are_unchanged = normalization.is_none_or(|known| known.assumes_most_unchanged());
+        let centre = options.centre && most_are_unchanged && !is_small_panel(self.matrix.rows());
+        Fit::new(reducer, features, schedule, centre).ok_or_else(|| self.too_alike())
+    }
+
+    fn too_alike(&self) -> Error {
+        refusal!(
+            at = self.matrix.path(),
+            "too few features vary within batches",
+            "check that the replicates are not copies"
+        )
+        .into()
+    }
+
+    /// Hands `work` some features, with their weights if they are counts.
+    fn weighted<T>(
+        &self,
+        values: MatRef<'_, f64>,
+        work: impl FnOnce(MatRef<'_, f64>, Option<MatRef<'_, f64>>) -> T,
+    ) -> T {
+        match self.counts.as_ref().map(|counts| counts.weigh(values)) {
+            Some([values, weights]) => work(values.as_ref(), Some(weights.as_ref())),
+            None => work(values, None),
+        }
+    }
+
+    /// What `digest` makes of the outcome, for one contrast, of each feature of a block.
+    pub fn outcomes<T: Send>(&self, contrast: usize, block: &Block, digest: impl Fn(Outcome) -> T + Sync) -> Vec<T> {
+        map_tiles(values_of(block), |start, tile| {
+            let is_control = |row| self.options.is_control(block.start + start + row);
+            let outcomes = self.weighted(tile, |tile, weights| self.fits[contrast].apply(tile, weights, is_control));
+            outcomes.into_iter().map(&digest).collect()
+        })
+    }
+}
+
+/// The layout of each contrast, which must compare samples with each other.
+fn layouts(analysis: &Analysis, batches: &Batches) -> Result<Vec<Layout>> {
+    let (model, constant) = (Basis::spanning(&analysis.columns), vec![1.0; analysis.samples.len()]);
+    if !model.contains(&constant) {
+        refuse!(
+            format!("the formula '{}' has no baseline, which batch effects need", analysis.design.formula),
+            "keep the intercept"
+        );
+    }
+    let design = from_columns(constant.len(), &analysis.columns);
+    let weights: Vec<Vec<f64>> = analysis.contrasts.iter().map(|contrast| contrast.weights.clone()).collect();
+    let Some(estimators) = estimators(design.as_ref(), &model, &weights) else {
+        refuse!(format!("the terms of '{}' are almost collinear", analysis.design.formula), "centre or drop one");
+    };
+    let layout = |(estimator, contrast): (&Vec<f64>, &Contrast)| {
+        if dot(estimator, &constant).abs() > 1e-6 * dot(estimator, estimator).sqrt() {
+            refuse!(
+                format!("'{}' is a level, not a difference, so no feature is null", contrast.name),
+                "subtract another level from it"
+            );
+        }
+        Ok(Layout::new(&model, estimator, batches))
+    };
+    estimators.iter().zip(&analysis.contrasts).map(layout).collect()
+}
+
+fn largest_factor(analysis: &Analysis, is_suitable: impl Fn(&Factor) -> bool) -> Option<&Factor> {
+    let factors = analysis.design.factors().map(|(_, factor)| factor);
+    factors.filter(|factor| is_suitable(factor)).max_by_key(|factor| factor.levels.len())
+}
+
+/// The block with each gap filled by the mean of its level, or by anything if the level has no values.
+fn filled(block: &Block, factor: &Factor) -> Block {
+    let mut values = block.values.clone();
+    for members in factor.members() {
+        for row in 0..block.rows {
+            let cells = members.iter().map(|sample| sample * block.rows + row);
+            let observed = cells.clone().map(|cell| block.values[cell]).filter(|value| !value.is_nan());
+            let mean = observed.clone().sum::<f64>() / observed.count().max(1) as f64;
+            cells.filter(|&cell| block.values[cell].is_nan()).for_each(|cell| values[cell] = mean);
+        }
+    }
+    Block { values, ..*block }
+}
+
+/// The rows to learn from: as many controls and as many other features as time allows. They come in random pieces
+/// that fit in memory, each in order.
+fn training_rows(matrix: &Matrix, options: &Options, rank: usize, samples: usize) -> Vec<Vec<usize>> {
+    // An iteration's cost grows with the directions between batches, or with their square if values are missing.
+    let by_time = (100_000 / rank).min(4_000_000 / (rank * rank)).clamp(500, 50_000);
+    let in_memory = (MOST_VALUES / samples).max(FEWEST_FEATURES);
+    let most = by_time.min(in_memory.max(2000));
+    let pieces = most.div_ceil(in_memory);
+    let choose = |controls: bool| {
+        let of_kind = || matrix.ids().enumerate().filter(|&(row, _)| options.is_control(row) == controls);
+        let mut chosen = subsample(of_kind().map(|(_, id)| id), most, options.seed).into_iter().peekable();
+        let picked = of_kind().enumerate().filter(|(place, _)| chosen.next_if_eq(place).is_some());
+        picked.map(|(_, (row, id))| (hash_id(id, options.seed), row)).collect::<Vec<_>>()
+    };
+    let mut keyed = [choose(true), choose(false)].concat();
+    keyed.sort_unstable();
+    let piece = |first: usize| {
+        let mut rows: Vec<usize> = keyed.iter().skip(first).step_by(pieces).map(|&(_, row)| row).collect();
+        rows.sort_unstable();
+        rows
+    };
+    (0..pieces.min(keyed.len()).max(1)).map(piece).collect()
+}
+
+fn check_enough(matrix: &Matrix, options: &Options, contrast: &str, features: &[Feature]) -> Result<()> {
+    let (controls, all) = (features.iter().filter(|feature| feature.control).count(), features.len());
+    let too_few = format!(
+        "can be tested for '{contrast}', and batch effects cannot be learned from fewer than {FEWEST_FEATURES}"
+    );
+    match options.controls.is_empty() {
+        false if controls < FEWEST_FEATURES => {
+            refuse!("{controls} controls {too_few}", "list more, or leave out --controls")
+        }
+        false if controls == all => refuse!("every feature is a control", "list fewer in --controls"),
+        false => check_typical(features),
+        true if all < FEWEST_FEATURES => {
+            refuse!(at = matrix.path(), "{all} features {too_few}", "give the whole matrix")
+        }
+        true => Ok(()),
+    }
+}
