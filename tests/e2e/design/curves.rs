@@ -24,7 +24,7 @@ fn curves_give_the_statistics_of_limma() {
         test(&sandbox, &format!("--formula '~ {formula}' {question}"));
         assert_close(&sandbox.numbers("t.parquet", column), &limma.numbers(golden).unwrap(), 1e-6);
     }
-    let too_wide = "contrast -i m.tsv -s s.tsv --test 'ns(hour, 6)' -o x.parquet";
+    let too_wide = "contrast -i m.tsv -s s.tsv --scale log2 --test 'ns(hour, 6)' -o x.parquet";
     sandbox.refuses(too_wide, &["needs 7 different values", "factor(hour)"]);
 }
 

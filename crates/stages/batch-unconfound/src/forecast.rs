@@ -15,7 +15,8 @@ use crate::gibbs::{Errors, join_estimates};
 
 const SAMPLES: [usize; 3] = [1, 2, 4];
 /// The more features are called, the lower the bar for each. The forecast assumes that this share would be.
-const SHARE_CALLED: f64 = 0.01;
+const SHARE_CALLED: f64 = 0.02;
+const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 
 /// The effect whose p-value passes Benjamini and Hochberg's step, beside so many that have passed.
 fn by_rate(null: Null, tally: &Tally, passed: f64) -> f64 {
@@ -47,13 +48,17 @@ pub fn bridging(contrast: &Contrast, batches: &Batches, errors: &[Errors], tally
     let hosts = groups.iter().map(in_largest_batch).min().unwrap_or(0) as f64;
     let passed = (SHARE_CALLED * tally.tested as f64).max(tally.significant as f64);
     let forecast = |samples: usize| {
-        let join = |own: &Errors| {
-            let within = 1.0 / (own.variance * (1.0 / samples as f64 + 1.0 / hosts));
-            let within_df = own.variance_df + (samples - 1) as f64;
+        let join = |(feature, own): (usize, &Errors)| {
+            // A feature is missing from the new runs as often as from the old. Golden steps share that out evenly.
+            let is_seen =
+                |sample: &usize| ((samples * feature + sample) as f64 * GOLDEN_STEP).fract() < own.observed_share;
+            let seen = (0..samples).filter(is_seen).count() as f64;
+            let within = 1.0 / (own.variance * (1.0 / seen + 1.0 / (hosts * own.observed_share)));
+            let within_df = own.variance_df + (seen - 1.0).max(0.0);
             let joined = join_estimates([own.test.scale.powi(-2), within], [own.test.df, within_df]);
             (joined.variance.sqrt(), joined.inverse_df.recip())
         };
-        let (mut errors, mut dfs): (Vec<f64>, Vec<f64>) = errors.iter().map(join).unzip();
+        let (mut errors, mut dfs): (Vec<f64>, Vec<f64>) = errors.iter().enumerate().map(join).unzip();
         let null = Null { se: median(&mut errors), df: median(&mut dfs) };
         Bridging { samples, smallest_callable_effect: by_rate(null, tally, passed) }
     };

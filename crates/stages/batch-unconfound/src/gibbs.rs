@@ -68,6 +68,8 @@ pub struct Errors {
     pub variance: f64,
     /// The degrees of freedom of that.
     pub variance_df: f64,
+    /// The share of the samples in which it has a value.
+    pub observed_share: f64,
 }
 
 impl Fit {
@@ -97,7 +99,9 @@ impl Fit {
             }
             let errors = |(feature, test): (&Feature, Estimate)| {
                 let moderated = fit.moderation.apply(feature);
-                Errors { test, variance: moderated.variances[0], variance_df: moderated.df[0] }
+                let directions = &fit.reducer.layout().directions;
+                let observed_share = (feature.scatter[0].df + directions.len() as f64) / directions[0].len() as f64;
+                Errors { observed_share, test, variance: moderated.variances[0], variance_df: moderated.df[0] }
             };
             fit.errors = features.iter().zip(tests).map(errors).collect();
         }

@@ -93,6 +93,20 @@ impl Sweep {
         }
     }
 
+    /// Projects orthonormal directions out of the row and of the columns from `first` on. Each is given by its product
+    /// with the row, and its products with those columns.
+    pub fn eliminate_orthonormal(&mut self, first: usize, directions: &[(f64, Vec<f64>)]) {
+        for (along, products) in directions {
+            for (column, product) in (first..).zip(products) {
+                self.along[column] -= product * along;
+                let entries = self.gram.col_as_slice_mut(column)[first..].iter_mut();
+                entries.zip(products).for_each(|(entry, other)| *entry -= product * other);
+            }
+            self.explained += along * along;
+            self.rank += 1;
+        }
+    }
+
     /// The coefficients, once every column is eliminated; zero for a column that depends on earlier ones.
     pub fn solve(mut self) -> Vec<f64> {
         for k in (0..self.along.len()).rev() {

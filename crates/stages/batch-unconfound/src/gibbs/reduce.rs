@@ -127,14 +127,19 @@ impl Reducer {
         let batch = Mat::from_fn(rank, rank, |k, l| sd[k] * sums.gram[(first + k, first + l)] * sd[l]);
         let (spreads, axes) = symmetric_eigen(batch.as_ref()).ok_or(Untestable::NotEstimable)?;
         let (mut between, mut rotation) = (Vec::with_capacity(rank), Vec::with_capacity(rank * rank));
+        let (tail, mut own_directions) = (first + rank..sums.along.len(), Vec::with_capacity(rank));
         for (k, &spread) in spreads.iter().enumerate().take_while(|&(_, &spread)| spread > 10.0 * NEGLIGIBLE) {
             let (axis, length) = (axes.col_as_slice(k), spread.sqrt());
-            let project = |vector: &[f64]| (0..rank).map(|l| axis[l] * sd[l] * vector[l]).sum::<f64>() / length;
+            let weights: Vec<f64> = axis.iter().zip(&sd).map(|(axis, sd)| axis * sd / length).collect();
+            let project = |vector: &[f64]| dot(&weights, &vector[..rank]);
             between.push(Coordinate {
                 value: project(&sums.along[first..]),
                 treatment: project(&on_treatment),
                 spread,
             });
+            let later: Vec<f64> =
+                tail.clone().map(|column| project(&sums.gram.col_as_slice(column)[first..])).collect();
+            own_directions.push((between[k].value, later));
             rotation.extend((0..rank).map(|l| length * axis[l] / sd[l]));
         }
         let left = raw_weight - between.iter().map(|own| own.treatment.powi(2)).sum::<f64>();
@@ -142,7 +147,8 @@ impl Reducer {
             dot(treatment, &sums.along[first..]) - between.iter().map(|own| own.treatment * own.value).sum::<f64>();
         let (within, within_weight) = if left > 1e-7 * raw_weight { (sum / left, left) } else { (0.0, 0.0) };
 
-        sums.eliminate(first..modelled);
+        sums.eliminate_orthonormal(tail.start, &own_directions);
+        sums.eliminate(tail.start..modelled);
         let (loadings, with_factors) = (sums.along[modelled..].to_vec(), whole.less(sums.explained, sums.rank));
         sums.eliminate(modelled..modelled + self.removed);
         let scatter = [with_factors, whole.less(sums.explained, sums.rank)];
