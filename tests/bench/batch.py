@@ -66,6 +66,36 @@ def run(bench: Bench) -> None:
         design = ("-s", sheet, "--batch", "batch", "--formula", "~ group + age")
         comparison = ("--variable", "group", "--reference", "control")
         bench.report(job, bench.bunhill("batch-unconfound", "-i", matrix, *design, *comparison, "-o", "calls.parquet"))
+    gaps_and_weights(bench)
+
+
+def gaps_and_weights(bench: Bench, size: int = 1000) -> None:
+    """The sampler with many pairs or batches, where missing values or weights give each feature its own directions."""
+    random, samples = np.random.default_rng(1), np.arange(size)
+    blocks = {"pair": samples // 2, "few": random.integers(0, 4, size), "many": samples // 5}
+    sheet = pd.DataFrame({"sample": [f"s{sample}" for sample in samples], "group": ["a", "b"] * (size // 2), **blocks})
+    shifts = {name: random.normal(0, 0.3, (size, size))[:, codes] for name, codes in blocks.items()}
+    noise = random.normal(8, 1.5, (size, 1)) + random.normal(0, 0.3, (size, size))
+    values, _ = plant(noise, "ab" * (size // 2), 1.5, random)
+    gaps = np.where(random.random(values.shape) < 0.1, np.nan, 0)
+    paired, batched = values + shifts["pair"] + shifts["few"], values + shifts["many"]
+    pairs, batches = ("--batch", "few", "--pair-by", "pair"), ("--batch", "many")
+    for name, matrix, design in [
+        ("500 pairs", paired, pairs),
+        ("500 pairs, 10% missing", paired + gaps, pairs),
+        ("500 pairs of counts", random.poisson(2**paired).astype(float), pairs),
+        ("200 batches", batched, batches),
+        ("200 batches, 10% missing", batched + gaps, batches),
+    ]:
+        if not bench.wants(job := f"Gibbs, 1,000 x 1,000, {name}"):
+            continue
+        path = write_study(bench, "blocks.parquet", matrix, "ab" * (size // 2), "0" * size)
+        sheet.to_csv(bench.data / "batch.tsv", sep="\t", index=False)
+        if name.endswith("counts"):
+            bench.bunhill("normalize", "-i", path, "--scale", "counts", "-o", "blocks-cpm.parquet", repeats=1)
+            path = bench.data / "blocks-cpm.parquet"
+        words = ("-i", path, *COMPARISON, *design, "-o", "calls.parquet")
+        bench.report(job, bench.bunhill("batch-unconfound", *words, repeats=1))
 
 
 def plant(values: np.ndarray, groups: str, sd: float, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -91,7 +121,8 @@ def sampler(bench: Bench) -> np.ndarray:
 
 
 def linear(bench: Bench, *more: Word) -> np.ndarray:
-    bench.bunhill("contrast", "-i", "study.parquet", *COMPARISON, *more, "-o", "effects.parquet", repeats=1)
+    words = ("-i", "study.parquet", *COMPARISON, "--ignore", "run", *more, "-o", "effects.parquet")
+    bench.bunhill("contrast", *words, repeats=1)
     bench.bunhill("shrink-variance", "-i", "effects.parquet", "-o", "tests.parquet", repeats=1)
     return pd.read_parquet(bench.data / "tests.parquet")["q_value"].to_numpy() <= 0.05
 

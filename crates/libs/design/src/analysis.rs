@@ -190,7 +190,7 @@ pub(crate) fn estimators_of(columns: &[Vec<f64>], contrasts: &[Contrast]) -> Opt
 }
 
 /// The part of a span in which these estimators give zero.
-fn orthogonal_to(estimators: &[Vec<f64>], span: &Basis) -> Vec<Vec<f64>> {
+pub(crate) fn orthogonal_to(estimators: &[Vec<f64>], span: &Basis) -> Vec<Vec<f64>> {
     let mut basis = Basis::default();
     for estimator in estimators {
         let inside: Vec<f64> =

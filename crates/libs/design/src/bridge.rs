@@ -7,6 +7,7 @@
 
 use bunhill_stats::linalg::{Basis, MatRef};
 
+use crate::analysis::{estimators_of, orthogonal_to};
 use crate::role::{is_in, words};
 use crate::scatter::excess_scatter;
 use crate::{Analysis, Factor, Request, Result, Role, Sheet, invalid};
@@ -109,16 +110,24 @@ impl Bridge {
 
 impl Analysis {
     /// Each sample's weight, if there are reference channels, from some thousands of features (by samples).
-    /// If the design leaves no comparison of references to spare, they are taken to vary as much as the samples.
+    /// If the design leaves no comparison of references to spare, they are taken to vary as much as the samples, or
+    /// more if the median feature, which should not respond, shows that they do.
     pub fn bridge_weights(&self, values: MatRef<'_, f64>) -> Option<Vec<f64>> {
         let bridge = self.bridge.as_ref().filter(|_| self.pairs.is_none())?;
         let references = bridge.samples(true);
         // With a level of its own for each reference, what scatter remains is the samples'.
         let mut levels = vec![None; self.samples.len()];
         references.iter().enumerate().for_each(|(level, &sample)| levels[sample] = Some(level));
-        let scatter = excess_scatter(values, &Basis::spanning(&self.columns), &levels);
-        let [least, most] = RELATIVE_VARIANCE;
-        let variance = scatter.map_or(1.0, |scatter| (1.0 + scatter.variance(scatter.ratio)).clamp(least, most));
+        let (model, [least, most]) = (Basis::spanning(&self.columns), RELATIVE_VARIANCE);
+        let variance = match excess_scatter(values, &model, &levels) {
+            Some(scatter) => (1.0 + scatter.variance(scatter.ratio)).clamp(least, most),
+            None => {
+                let mut effects = estimators_of(&self.columns, &self.contrasts)?;
+                effects.extend(self.tests.iter().flat_map(|test| test.directions(&self.columns)));
+                let scatter = excess_scatter(values, &Basis::spanning(orthogonal_to(&effects, &model)), &levels);
+                scatter.map_or(1.0, |scatter| (1.0 + scatter.variance(scatter.median_ratio)).clamp(1.0, most))
+            }
+        };
         Some(bridge.is_reference.iter().map(|&is_reference| if is_reference { 1.0 / variance } else { 1.0 }).collect())
     }
 }

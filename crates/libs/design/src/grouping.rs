@@ -1,5 +1,7 @@
 //! The sheet's columns of batches and subjects, and how each lies across the groups.
 
+use std::collections::HashSet;
+
 use crate::{Factor, Result, Role, Sheet};
 
 /// A column that puts the samples in batches, or gives them to subjects.
@@ -42,7 +44,9 @@ impl Sheet {
             (None, Role::Subject) => sample.as_str(),
         });
         let factor = Factor::new(self.name(column).ok()?, &labels.collect::<Vec<_>>());
-        (2..self.samples().len()).contains(&factor.levels.len()).then_some(Grouping { role, factor })
+        let mut seen = HashSet::new();
+        let has_repeats = self.first_cells(column).ok()?.iter().flatten().any(|cell| !seen.insert(cell));
+        (has_repeats && factor.levels.len() > 1).then_some(Grouping { role, factor })
     }
 }
 

@@ -109,7 +109,9 @@ impl Analysis {
             inflation.sqrt()
         );
         let way_on = match (role, is_nested) {
-            (Role::Batch, true) => unconfound(name),
+            (Role::Batch, true) => {
+                format!("{}; or, if each group has several, make them a random effect, (1|{name})", unconfound(name))
+            }
             (Role::Batch, false) if self.design.formula.columns().len() > 1 => {
                 self.add_term(&format!("factor({})", quoted(name)))
             }

@@ -9,7 +9,7 @@ use bunhill_stats::linalg::{Basis, Mat, MatRef, add_product, from_columns, produ
 use bunhill_stats::simd::dot;
 use bunhill_stats::summary::quantile;
 
-const QUANTILES: [f64; 2] = [0.5, 0.95];
+const UPPER_QUANTILE: f64 = 0.95;
 /// The standard errors by which a quantile is lowered for a bound that chance seldom exceeds.
 const MARGIN: f64 = 2.5;
 /// Rounds of filling missing values with what the model fits.
@@ -24,6 +24,8 @@ pub(crate) struct Scatter {
     pub(crate) ratio: f64,
     /// A lower bound of the ratio.
     pub(crate) least_ratio: f64,
+    /// The ratio at the median feature alone.
+    pub(crate) median_ratio: f64,
     /// The degrees of freedom between levels.
     df: usize,
     /// The sum of squares that a level's variance of 1 would leave in the model's residuals.
@@ -87,14 +89,12 @@ pub(crate) fn excess_scatter(values: MatRef<'_, f64>, model: &Basis, levels: &[O
     if count < FEWEST_FEATURES {
         return None;
     }
-    let mut excess = |margin: f64| {
-        let lowered = |level: f64| level - margin * (level * (1.0 - level) / count as f64).sqrt();
-        QUANTILES
-            .map(|level| quantile(&mut ratios, lowered(level)) / null.quantile(level))
-            .into_iter()
-            .fold(0.0, f64::max)
+    let mut excess = |level: f64, margin: f64| {
+        let lowered = level - margin * (level * (1.0 - level) / count as f64).sqrt();
+        quantile(&mut ratios, lowered) / null.quantile(level)
     };
-    Some(Scatter { ratio: excess(0.0), least_ratio: excess(MARGIN), df, trace: residual_trace(model, levels) })
+    let [ratio, least_ratio] = [0.0, MARGIN].map(|margin| excess(0.5, margin).max(excess(UPPER_QUANTILE, margin)));
+    Some(Scatter { ratio, least_ratio, median_ratio: excess(0.5, 0.0), df, trace: residual_trace(model, levels) })
 }
 
 /// The residuals (units by features) of the most complete features. A missing value has none.

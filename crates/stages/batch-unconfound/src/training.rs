@@ -234,7 +234,12 @@ fn training_rows(matrix: &Matrix, options: &Options, rank: usize, samples: usize
     let pieces = most.div_ceil(in_memory);
     let choose = |controls: bool| {
         let of_kind = || matrix.ids().enumerate().filter(|&(row, _)| options.is_control(row) == controls);
-        let mut chosen = subsample(of_kind().map(|(_, id)| id), most, options.seed).into_iter().peekable();
+        let chosen = match options.controls.is_empty() && !controls {
+            // Ids of known number are hashed without a growing buffer, which matters at ten million.
+            true => subsample(matrix.ids(), most, options.seed),
+            false => subsample(of_kind().map(|(_, id)| id), most, options.seed),
+        };
+        let mut chosen = chosen.into_iter().peekable();
         let picked = of_kind().enumerate().filter(|(place, _)| chosen.next_if_eq(place).is_some());
         picked.map(|(_, (row, id))| (hash_id(id, options.seed), row)).collect::<Vec<_>>()
     };

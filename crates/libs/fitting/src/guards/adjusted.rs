@@ -48,7 +48,11 @@ pub(crate) fn check_unadjusted(options: &Options, matrix: &Matrix, analysis: &An
     }
     let formula = &analysis.design.formula;
     let in_formula = formula.columns().into_iter().find(|column| Role::of_name(column) == Some(Role::Batch));
-    let column = options.batch.as_deref().or(in_formula).unwrap_or("batch");
+    let named = options.batch.as_deref().or(in_formula).or(analysis.sheet.name("batch").ok());
+    // Uneven batches that were removed no longer seem to matter, yet they still make tests too bold.
+    let left_out = if named.is_none() { analysis.left_out(&options.ignored(&analysis.sheet))? } else { Vec::new() };
+    let uneven = left_out.iter().find(|column| column.is_uneven() && column.grouping.role == Role::Batch);
+    let Some(column) = named.or(uneven.map(|column| column.grouping.factor.name.as_str())) else { return Ok(()) };
     let Some(batch) = analysis.sheet.grouping(column, Role::Batch).map(|grouping| grouping.factor) else {
         return Ok(());
     };
