@@ -6,7 +6,7 @@ use bunhill_stats::summary::{correlation, mean, order};
 use crate::support::{Sandbox, assert_close};
 
 const GIBBS: &str = "batch-unconfound -i m.tsv -s s.tsv --batch run --variable group --reference a";
-const COMBAT: &str = "batch-unconfound -s samples.tsv --batch batch --method combat";
+const COMBAT: &str = "batch-unconfound -s samples.tsv --scale log2 --batch batch --method combat";
 const CONFOUNDED: [&str; 2] = ["a a a a a b b b b b", "1 1 1 1 1 2 2 2 2 2"];
 const NESTED: [&str; 2] = ["a a a a a a b b b b b b", "1 1 2 2 3 3 4 4 5 5 6 6"];
 const BRIDGED: [&str; 2] = ["a a a a a b a b b b b b", "1 1 1 1 1 1 2 2 2 2 2 2"];
@@ -118,7 +118,8 @@ fn a_balanced_layout_agrees_with_the_batch_as_a_covariate() {
         }
         let design = format!("-i {input} -s s.tsv --variable group --reference a --formula '~ group + factor(run)'");
         sandbox.run(&format!("batch-unconfound {design} --batch run -o calls.parquet"));
-        sandbox.run(&format!("contrast {design} -o effects.parquet"));
+        let model = if counts { "--counts voom" } else { "" };
+        sandbox.run(&format!("contrast {design} {model} -o effects.parquet"));
         sandbox.run("shrink-variance -i effects.parquet -o tests.parquet");
         let both = |column| ["calls.parquet", "tests.parquet"].map(|file| sandbox.numbers(file, column));
         let ([ours, theirs], [our_t, their_t]) = (both("estimate"), both("t"));
@@ -300,7 +301,7 @@ fn a_saved_combat_model_adjusts_known_batches_as_before_and_estimates_unseen_one
     let design = "--formula '~ group + scale(age)'";
     sandbox.run(&format!("{COMBAT} -i complete.tsv {design} --adjusted all.parquet --save-model model.parquet"));
     let (all, sheet) = (sandbox.values("all.parquet"), sandbox.read("samples.tsv"));
-    let apply = "batch-unconfound -i complete.tsv -s new.tsv --model model.parquet --adjusted new.parquet";
+    let apply = "batch-unconfound -i complete.tsv -s new.tsv --scale log2 --model model.parquet --adjusted new.parquet";
     let only = |samples: std::ops::RangeInclusive<usize>| -> String {
         sheet
             .lines()
@@ -360,21 +361,21 @@ fn wrong_flags_and_designs_are_refused() {
         ("-o c.parquet --formula '~ group + (1|sample)'", "--pair-by"),
         ("-o c.parquet --formula '~ 0 + group' --contrast level=groupa", "not a difference"),
     ] {
-        sandbox.refuses(&format!("{GIBBS} {flags}"), &[phrase]);
+        sandbox.refuses(&format!("{GIBBS} --scale log2 {flags}"), &[phrase]);
     }
     study.write(|_, _, value| value.exp2());
     sandbox.refuses(&format!("{GIBBS} -o c.parquet"), &["normalize"]);
     sandbox.write_matrix("m.tsv", 10, 10, |row, sample| study.values[row][sample]);
-    sandbox.refuses(&format!("{GIBBS} -o c.parquet"), &["10 features"]);
+    sandbox.refuses(&format!("{GIBBS} --scale log2 -o c.parquet"), &["10 features"]);
     sandbox.write_sheet("s.tsv", &[("group", CONFOUNDED[0]), ("run", "x x x x x x x x x x")]);
-    sandbox.refuses(&format!("{GIBBS} -o c.parquet"), &["only the batch 'x'"]);
+    sandbox.refuses(&format!("{GIBBS} --scale log2 -o c.parquet"), &["only the batch 'x'"]);
 }
 
 #[test]
 fn a_saved_model_needs_repeated_ids_in_their_old_order() {
     let study = Study::new(BALANCED, 100);
     let (sandbox, text) = (&study.sandbox, study.sandbox.read("m.tsv").replace("g1\t", "g0\t"));
-    let apply = "batch-unconfound -i m.tsv -s s.tsv --model model.parquet --adjusted again.parquet";
+    let apply = "batch-unconfound -i m.tsv -s s.tsv --scale log2 --model model.parquet --adjusted again.parquet";
     sandbox.write("m.tsv", &text);
     sandbox.run("batch-unconfound -i m.tsv -s s.tsv --batch run --method combat --save-model model.parquet");
     sandbox.run(apply);

@@ -2,7 +2,8 @@
 
 use crate::support::{Sandbox, assert_close};
 
-const CONTRAST: &str = "contrast -i m.tsv -s s.tsv -o e.parquet --variable group --reference a --target b";
+const UNDECLARED: &str = "contrast -i m.tsv -s s.tsv -o e.parquet --variable group --reference a --target b";
+const CONTRAST: &str = "contrast -i m.tsv -s s.tsv --scale log2 -o e.parquet --variable group --reference a --target b";
 
 fn sandbox(columns: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -18,7 +19,7 @@ fn confounding_with_batch_is_refused_in_or_out_of_the_formula() {
     sandbox.refuses(CONTRAST, &[&phrases[..], &["--ignore-batch"]].concat());
     sandbox.refuses(&format!("{CONTRAST} --formula '~ factor(batch) + group'"), &phrases);
     sandbox.refuses(&format!("{CONTRAST} --formula '~ group + (1|batch)'"), &["batch-unconfound"]);
-    sandbox.refuses("contrast -i m.tsv -s s.tsv --test group -o e.parquet", &["confounded with 'Batch'"]);
+    sandbox.refuses("contrast -i m.tsv -s s.tsv --scale log2 --test group -o e.parquet", &["confounded with 'Batch'"]);
     sandbox.run(&format!("{CONTRAST} --ignore-batch"));
 }
 
@@ -84,7 +85,7 @@ fn unlogged_values_and_stages_out_of_order_name_the_command_to_run() {
     sandbox.refuses("shrink-variance -i m.tsv -o x.parquet", &["bunhill contrast"]);
     sandbox.refuses("threshold -i t.parquet --rule median --fdr 0.1 -o x.parquet", &["--fdr has no effect"]);
     sandbox.write_matrix("m.tsv", 30, 6, |row, sample| 900.5 + (row * sample) as f64);
-    sandbox.refuses(CONTRAST, &["bunhill normalize --samples s.tsv -i m.tsv"]);
+    sandbox.refuses(UNDECLARED, &["bunhill normalize --samples s.tsv -i m.tsv"]);
 }
 
 #[test]
@@ -105,7 +106,7 @@ fn zeros_for_missing_logs_and_a_sample_on_another_scale_are_refused() {
     let sandbox = sandbox(&[("group", "a a a b b b")]);
     let log = |row: usize, sample: usize| 24.0 + ((row + 3 * sample) as f64).sin();
     sandbox.write_matrix("m.tsv", 100, 6, |row, sample| if row % 10 == sample { 0.0 } else { log(row, sample) });
-    sandbox.refuses(CONTRAST, &["--missing 0"]);
+    sandbox.refuses(UNDECLARED, &["--missing 0"]);
     sandbox.run(&format!("{CONTRAST} --missing 0"));
     assert!(sandbox.numbers("e.parquet", "estimate").iter().all(|estimate| estimate.abs() < 2.0));
     sandbox.write_matrix(
@@ -114,13 +115,13 @@ fn zeros_for_missing_logs_and_a_sample_on_another_scale_are_refused() {
         6,
         |row, sample| if sample == 4 { log(row, sample).exp2() } else { log(row, sample) },
     );
-    sandbox.refuses(CONTRAST, &["but 's4' do not"]);
+    sandbox.refuses(UNDECLARED, &["but 's4' do not"]);
 }
 
 #[test]
 fn a_term_is_tested_beside_a_batch_without_a_formula() {
     let sandbox = sandbox(&[("group", "a a b b c c"), ("day", "1 2 1 2 1 2")]);
-    sandbox.run("contrast -i m.tsv -s s.tsv --test group --batch day -o e.parquet");
+    sandbox.run("contrast -i m.tsv -s s.tsv --scale log2 --test group --batch day -o e.parquet");
     assert_eq!(sandbox.numbers("e.parquet", "df_numerator"), [2.0; 30]);
 }
 
@@ -136,13 +137,13 @@ fn a_sheet_of_one_column_from_r_and_levels_that_start_with_a_dash() {
 }
 
 #[test]
-fn zeros_among_logarithms_in_base_ten_are_refused_and_copied_samples_named() {
+fn zeros_among_logarithms_in_base_ten_and_copied_samples_are_refused() {
     let sandbox = sandbox(&[("group", "a a a b b b")]);
     let log = |row: usize, sample: usize| 6.5 + ((row + 3 * sample) as f64).sin();
     sandbox.write_matrix("m.tsv", 120, 6, |row, sample| if row % 10 == sample { 0.0 } else { log(row, sample) });
-    sandbox.refuses(CONTRAST, &["--missing 0"]);
+    sandbox.refuses(UNDECLARED, &["--missing 0"]);
     sandbox.write_matrix("m.tsv", 120, 6, |row, sample| log(row, sample.max(1)));
-    assert!(sandbox.run(CONTRAST).contains("copies of others, which gives false calls; leave them out: 's1'"));
+    sandbox.refuses(CONTRAST, &["copies of others", "'s1'"]);
 }
 
 #[test]
@@ -151,7 +152,7 @@ fn one_mistyped_logarithm_does_not_change_the_scale() {
     let log = |row: usize, sample: usize| 8.0 + ((row + 3 * sample) as f64).sin();
     sandbox.write_matrix("m.tsv", 100, 6, |row, sample| if (row, sample) == (40, 2) { 72.5 } else { log(row, sample) });
     sandbox.refuses("normalize -i m.tsv -o n.parquet", &["'g40'", "72.5", "'s2'"]);
-    sandbox.run(&format!("{CONTRAST} --scale log2"));
+    sandbox.run(CONTRAST);
 }
 
 #[test]
