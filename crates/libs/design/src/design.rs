@@ -10,12 +10,9 @@ pub(crate) use values::Values;
 
 use crate::bridge::REFERENCE;
 use crate::formula::Term;
-use crate::role::{is_in, words};
-use crate::{Bridge, Coding, Factor, Formula, Result, Role, Sheet, invalid};
+use crate::{Bridge, Coding, Factor, Formula, Result, Sheet, invalid, names_a_time};
 
 const MOST_COEFFICIENTS: usize = 2000;
-const UNITS_OF_TIME: &str = "time timepoint point tp minute minutes min hour hours hr hrs h day days week weeks month \
-    months hpi dpi hpf dpf zt";
 
 /// A column is a product of these: a variable's position, and which of its levels or columns it is.
 pub(crate) type Part = (usize, usize);
@@ -106,10 +103,8 @@ impl Design {
             Values::Numbers(..) => true,
             Values::Unused => false,
         };
-        let is_time = |column: &str| words(column).iter().any(|word| is_in(UNITS_OF_TIME, word));
         let mut numeric = variables().filter(|(_, values)| is_numeric(values)).map(|(variable, _)| variable);
-        let named =
-            numeric.clone().find(|variable| is_time(&variable.column) && Role::of_name(&variable.column).is_none());
+        let named = numeric.clone().find(|variable| names_a_time(&variable.column));
         named.or_else(|| numeric.find(|variable| variable.curve.is_some())).map(|variable| variable.column.as_str())
     }
 

@@ -28,7 +28,7 @@ pub use formula::{Coding, Formula, Variable};
 pub use grouping::{Grouping, Overlap};
 pub use left_out::LeftOut;
 pub use request::{Comparison, Request};
-pub use role::Role;
+pub use role::{Role, names_a_time};
 pub use sheet::{Join, Sheet};
 
 /// The result of resolving a design.

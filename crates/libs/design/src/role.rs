@@ -29,6 +29,13 @@ const LABORATORY_STEPS: &str = "seq sequencing sequenced library lib prep prepar
     acquisition ms tmt itraq assay array capture amplification pcr reagent";
 const SUBJECTS: &str = "donor patient subject individual participant person volunteer animal mouse mice rat pig \
     monkey macaque dog cow sheep litter dam cage tank family twin pair";
+const TIMES: &str = "time timepoint tp minute minutes min hour hours hr hrs h day days week weeks month months hpi dpi \
+    hpf dpf zt";
+
+/// Whether a column of this name holds the times of a time course.
+pub fn names_a_time(name: &str) -> bool {
+    words(name).iter().any(|word| is_in(TIMES, word)) && Role::of_name(name).is_none()
+}
 
 impl Role {
     /// What a column of this name holds, if the name says.
