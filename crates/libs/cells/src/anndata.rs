@@ -7,9 +7,9 @@ use bunhill_tables::{Array, Error, Frame, Result, StringArray, suggestion};
 pub(crate) use dataframe::Dataframe;
 use hdf5_pure::AttrValue;
 
-use crate::Cells;
 use crate::hdf5::Hdf5;
 use crate::values::{Major, Values};
+use crate::{Cells, Library};
 
 /// One of a file's matrices.
 struct Layer {
@@ -92,8 +92,8 @@ pub(crate) fn open(file: &Hdf5, wanted: Option<&str>) -> Result<Cells> {
         kept: (0..features.rows()).collect(),
         features,
         ids,
-        observations: Some(observations),
-        values: chosen,
+        annotation_names: observations.names().to_vec(),
+        libraries: vec![Library { name: None, observations: Some(observations), values: chosen }],
         other_layers: other_layers.collect(),
     })
 }

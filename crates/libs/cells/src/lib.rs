@@ -5,6 +5,7 @@
 
 mod anndata;
 mod hdf5;
+mod libraries;
 mod market;
 mod sum;
 mod tenx;
@@ -31,11 +32,20 @@ pub struct Cells {
     /// Which of the stored features those are, in increasing order.
     kept: Vec<usize>,
     ids: StringArray,
+    /// The files that the cells come from, in their order.
+    libraries: Vec<Library>,
+    annotation_names: Vec<String>,
+    /// The file's other matrices, by the name that `--layer` takes.
+    other_layers: Vec<(String, Values)>,
+}
+
+/// One file's cells.
+struct Library {
+    /// Its name among several.
+    name: Option<String>,
     /// What the file says of each cell.
     observations: Option<Dataframe>,
     values: Values,
-    /// The file's other matrices, by the name that `--layer` takes.
-    other_layers: Vec<(String, Values)>,
 }
 
 impl Cells {
@@ -46,6 +56,10 @@ impl Cells {
 
     /// Opens a file or folder. `layer` names a matrix of an `.h5ad` file, or a type of 10x's features.
     pub fn open(path: &Path, layer: Option<&str>) -> Result<Self> {
+        Self::open_all(&[path.to_owned()], layer)
+    }
+
+    fn open_one(path: &Path, layer: Option<&str>) -> Result<Self> {
         let cells = if hdf5::is_hdf5(path) {
             let file = Hdf5::open(path)?;
             if tenx::is_tenx(&file) { tenx::open_hdf5(&file, layer)? } else { anndata::open(&file, layer)? }
@@ -70,15 +84,18 @@ impl Cells {
         metadata
     }
 
-    /// The names of what the file says of each cell: the columns of AnnData's `obs`.
+    /// The names of what the file says of each cell: the columns of AnnData's `obs`, and among several
+    /// files its `library`.
     pub fn annotation_names(&self) -> &[String] {
-        self.observations.as_ref().map_or(&[], Dataframe::names)
+        &self.annotation_names
     }
 
     /// One of those columns, as text or numbers. Each is read when it is asked for, since an atlas has dozens.
     pub fn annotation(&self, name: &str) -> Result<ArrayRef> {
-        let missing = || Error::input(&self.path, format!("it has no column '{name}'"));
-        self.observations.as_ref().ok_or_else(missing)?.column(name)
+        match &self.libraries[..] {
+            [only] => only.annotation(name),
+            several => libraries::annotation(several, name),
+        }
     }
 
     /// A row for each cell: its id as `sample`, then its annotations as text. An annotation that is itself named

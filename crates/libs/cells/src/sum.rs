@@ -1,6 +1,6 @@
 //! Sums of cells by sample, and the check that what is summed is counts.
 
-use bunhill_tables::{Block, BlockStore, Error, Kind, Matrix, Metadata, Result, Scale};
+use bunhill_tables::{Array, Block, BlockStore, Error, Kind, Matrix, Metadata, Result, Scale};
 
 use crate::Cells;
 use crate::values::{Major, Window};
@@ -18,14 +18,14 @@ impl Cells {
     /// The values must be whole counts. If counts are `declared` they may be fractions, as after the removal of
     /// ambient RNA, but not normalised. Any other declared scale is taken on trust.
     pub fn sum(&self, sample_of: &[Option<u32>], samples: Vec<String>, declared: Option<Scale>) -> Result<Matrix> {
-        assert_eq!(sample_of.len(), self.values.cells, "every cell has a sample, or none");
+        assert_eq!(sample_of.len(), self.ids.len(), "every cell has a sample, or none");
         let (mut store, mut holds_counts) = (BlockStore::default(), true);
         for features in self.kept.chunks((SUMS_IN_A_PASS / samples.len().max(1)).max(1)) {
-            let mut row_of = vec![u32::MAX; self.values.features];
+            let mut row_of = vec![u32::MAX; self.libraries[0].values.features];
             features.iter().zip(0..).for_each(|(&feature, row)| row_of[feature] = row);
             let mut sums = Block::zeros(features.len(), samples.len());
-            self.values.for_each_window(|window| {
-                add(window, sample_of, &row_of, &mut sums);
+            self.for_each_window(|first_cell, window| {
+                add(window, &sample_of[first_cell..], &row_of, &mut sums);
                 holds_counts &= window.holds_counts;
                 holds_counts || declared.is_some()
             })?;
@@ -38,10 +38,27 @@ impl Cells {
         Matrix::from_blocks(&self.path, metadata, self.features.clone(), samples, store)
     }
 
+    /// Visits every library's windows, with the position of its first cell, for as long as `visit` returns true.
+    fn for_each_window(&self, mut visit: impl FnMut(usize, &Window) -> bool + Send) -> Result<()> {
+        let (mut first_cell, mut goes_on) = (0, true);
+        for library in &self.libraries {
+            library.values.for_each_window(|window| {
+                goes_on = visit(first_cell, window);
+                goes_on
+            })?;
+            if !goes_on {
+                break;
+            }
+            first_cell += library.values.cells;
+        }
+        Ok(())
+    }
+
     /// Refuses values that are not all whole, unless they were declared to be counts and may be.
     fn check_fractions(&self, declared: bool) -> Result<()> {
-        let (mut depths, mut largest, mut invalid) = (vec![0.0; self.values.cells], 0.0_f64, None);
-        self.values.for_each_window(|window| {
+        let (mut depths, mut largest, mut invalid) = (vec![0.0; self.ids.len()], 0.0_f64, None);
+        self.for_each_window(|first_cell, window| {
+            let depths = &mut depths[first_cell..];
             window.for_each_run(|major, minors, values| {
                 for (&minor, &value) in minors.iter().zip(values) {
                     depths[if window.major == Major::Cells { major } else { minor as usize }] += value;

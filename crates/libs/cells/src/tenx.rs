@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use bunhill_tables::{Error, Frame, Result, StringArray, limits, suggestion};
 use hdf5_pure::Dataset;
 
-use crate::Cells;
 use crate::hdf5::Hdf5;
 use crate::market::{BANNER, Market, open_text, unreadable};
 use crate::values::{Major, Values};
+use crate::{Cells, Library};
 
 /// The type of feature that is read by default. Antibodies and guides share its matrix, but not its library.
 const GENES: &str = "Gene Expression";
@@ -21,7 +21,7 @@ fn prefix(path: &Path) -> Option<&str> {
     name.trim_end_matches(".gz").strip_suffix("matrix.mtx").filter(|_| !name.starts_with('.'))
 }
 
-fn matrices_in(folder: &Path) -> Vec<PathBuf> {
+pub(crate) fn matrices_in(folder: &Path) -> Vec<PathBuf> {
     let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut matrices: Vec<PathBuf> = files.filter(|path| prefix(path).is_some()).collect();
     matrices.sort();
@@ -56,17 +56,9 @@ fn companion(matrix: &Path, names: &[&str], expected: usize) -> Result<Vec<Vec<S
 }
 
 pub(crate) fn open_market(path: &Path, layer: Option<&str>) -> Result<Cells> {
-    let matrix = match &matrices_in(path)[..] {
-        [] => path.to_owned(),
-        [only] => only.clone(),
-        several => {
-            return Err(Error::input(path, format!("it holds {} matrices", several.len()))
-                .remedy(format!("name one, such as {}", several[0].display())));
-        }
-    };
-    let market = Market::open(&matrix)?;
-    let features = companion(&matrix, &["features.tsv", "genes.tsv"], market.features)?;
-    let barcodes = companion(&matrix, &["barcodes.tsv"], market.cells)?;
+    let market = Market::open(path)?;
+    let features = companion(path, &["features.tsv", "genes.tsv"], market.features)?;
+    let barcodes = companion(path, &["barcodes.tsv"], market.cells)?;
     let column = |column: usize| features.iter().map(|row| row.get(column).cloned()).collect::<Option<Vec<_>>>();
     let features = Features { ids: column(0).unwrap_or_default(), symbols: column(1), types: column(2) };
     let barcodes = barcodes.iter().map(|row| Some(&row[0])).collect();
@@ -124,6 +116,16 @@ impl Features {
             features.put_text("symbol", symbols);
         }
         let (path, features) = (path.to_owned(), features.take(&kept));
-        Ok(Cells { format, path, features, kept, ids, observations: None, values, other_layers: Vec::new() })
+        let libraries = vec![Library { name: None, observations: None, values }];
+        Ok(Cells {
+            format,
+            path,
+            features,
+            kept,
+            ids,
+            libraries,
+            annotation_names: Vec::new(),
+            other_layers: Vec::new(),
+        })
     }
 }

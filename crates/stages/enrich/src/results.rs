@@ -6,7 +6,7 @@ use bunhill_contracts::records::enrich::{
 };
 use bunhill_formats::sets::Collection;
 use bunhill_stage::Result;
-use bunhill_stats::distributions::student::StudentT;
+use bunhill_stats::distributions::StudentT;
 use bunhill_stats::fdr::q_values;
 use bunhill_stats::summary::order;
 use bunhill_tables::Frame;

@@ -24,9 +24,9 @@ pub use rows::{JoinedMatrix, RowOptions, join_rows};
 /// read from .h5ad files and from 10x's folders and .h5 files.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The matrix, or a file or folder of cells
-    #[arg(short, long, value_name = "MATRIX")]
-    input: PathBuf,
+    /// The matrix, or the cells; or a file or folder for each sample
+    #[arg(short, long, value_name = "MATRIX", required = true, num_args = 1..)]
+    input: Vec<PathBuf>,
     /// The matrix to write
     #[arg(short, long, value_name = "MATRIX")]
     output: Output,
@@ -96,7 +96,7 @@ impl Stage for Args {
         let mut matrix = match input {
             Input::Cells(cells) => {
                 let Some(samples) = unjoined.take() else {
-                    refuse!(at = self.input, "its columns are single cells", "name their samples with --columns")
+                    refuse!(at = self.input[0], "its columns are single cells", "name their samples with --columns")
                 };
                 record.columns = Some(samples.record(Method::Sum));
                 self.sum_cells(&cells, samples)?
@@ -151,11 +151,11 @@ impl Args {
     }
 
     fn open(&self) -> Result<Input> {
-        Ok(if Cells::recognizes(&self.input) {
-            Input::Cells(Box::new(Cells::open(&self.input, self.reading.layer.as_deref())?))
+        Ok(if Cells::recognizes(&self.input[0]) {
+            Input::Cells(Box::new(Cells::open_all(&self.input, self.reading.layer.as_deref())?))
         } else {
             // A sheet of lanes has its ids in another column than `sample`, so it cannot say how the matrix lies.
-            Input::Other(Box::new(self.reading.source(std::slice::from_ref(&self.input))?))
+            Input::Other(Box::new(self.reading.source(&self.input)?))
         })
     }
 
@@ -164,10 +164,12 @@ impl Args {
             return Ok(None);
         }
         let (mut annotations, are_cells) = match input {
-            Input::Cells(cells) => (Annotations::of_cells(&self.input, cells), true),
-            Input::Other(source) => (Annotations::of_sheet(&self.input, source.sheet()?)?, source.metadata.units.cells),
+            Input::Cells(cells) => (Annotations::of_cells(&self.input[0], cells), true),
+            Input::Other(source) => {
+                (Annotations::of_sheet(&self.input[0], source.sheet()?)?, source.metadata.units.cells)
+            }
         };
-        if let Some(path) = self.samples.as_ref().filter(|&path| *path != self.input) {
+        if let Some(path) = self.samples.as_ref().filter(|&path| !self.input.contains(path)) {
             annotations.add_sheet(path, import::read_cells(path)?, are_cells)?;
         }
         Samples::new(&annotations, &self.columns, are_cells.then_some(self.min_cells)).map(Some)

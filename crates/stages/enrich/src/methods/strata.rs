@@ -55,10 +55,12 @@ impl Strata {
         };
         let columns: Vec<Vec<f64>> = analysis.columns.iter().map(whiten).collect();
         let between = |vector: &[f64]| Spread::new(vector, Some(&blocks)).between / dot(vector, vector);
-        let fitted_between: f64 = Basis::spanning(&columns).vectors().iter().map(|unit| between(unit)).sum();
+        let basis = Basis::spanning(&columns);
+        let fitted_between: f64 = basis.vectors().iter().map(|unit| between(unit)).sum();
         let weights = std::slice::from_ref(&analysis.contrasts[contrast].weights);
-        let estimator = estimators(from_columns(units, &columns).as_ref(), weights);
-        Self { df, df_between: blocks.len() as f64 - fitted_between, share_between: between(&estimator[0]) }
+        let estimator = estimators(from_columns(units, &columns).as_ref(), &basis, weights);
+        let share_between = estimator.map_or(1.0, |estimators| between(&estimators[0]));
+        Self { df, df_between: blocks.len() as f64 - fitted_between, share_between }
     }
 
     /// The variance of the contrast of a set whose residuals have this spread, and its degrees of freedom.
