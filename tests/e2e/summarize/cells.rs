@@ -99,3 +99,24 @@ fn a_faulty_matrix_market_file_is_refused_with_its_cause() {
         sandbox.refuses(&format!("summarize -i tenx -s cells.csv {SUM}"), &[phrase]);
     }
 }
+
+#[test]
+fn a_folder_for_each_sample_is_a_library() {
+    let sandbox = Sandbox::with_fixtures("summarize");
+    for name in ["features.tsv", "barcodes.tsv", "matrix.mtx.gz"] {
+        let contents = fs::read(repository("tests/fixtures/summarize/tenx").join(name)).unwrap();
+        ["one", "two"].iter().for_each(|library| sandbox.write(&format!("{library}/outs/{name}"), &contents));
+    }
+    sandbox.write("libraries.csv", "sample,group\ntwo,treated\none,control\n");
+    let command =
+        "summarize -i one/outs two/outs -s libraries.csv --columns sample -o out.parquet --samples-output out.tsv";
+    sandbox.run(command);
+    assert_eq!(
+        sandbox.read("out.tsv"),
+        "sample\tlibrary\tgroup\tcells\none\tone\tcontrol\t150\ntwo\ttwo\ttreated\t150\n"
+    );
+    let depth: f64 = sandbox.numbers("cells.csv", "depth").iter().sum();
+    assert_eq!(sandbox.numbers("out.parquet", "two").iter().sum::<f64>(), depth);
+    sandbox.write("two/outs/features.tsv", sandbox.read("one/outs/features.tsv").replace("ENSG7", "other"));
+    sandbox.refuses(command, &["two/outs", "features are not those"]);
+}
