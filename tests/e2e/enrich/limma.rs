@@ -12,8 +12,13 @@ fn sandbox() -> Sandbox {
     for name in ["sets.gmt", "results.csv"] {
         std::fs::copy(repository("tests/fixtures/enrich").join(name), sandbox.path(name)).unwrap();
     }
-    sandbox.run("normalize -i counts.tsv.gz --method tmm --min-count 0 -o normalized.parquet");
+    sandbox.run("normalize -i counts.tsv.gz --method tmm --no-filter -o normalized.parquet");
     sandbox
+}
+
+/// On the logarithm of p. Bunhill reads voom's weights from a table, and limma from the trend itself.
+fn tolerance(column: &str) -> f64 {
+    if column.contains("voom") { 1e-5 } else { 1e-7 }
 }
 
 #[track_caller]
@@ -35,7 +40,7 @@ fn camera_equals_limmas() {
         (format!("{VOOM} {ADJUSTED}"), "camera_voom"),
         (format!("{VOOM} {ADJUSTED} --correlation estimate"), "camera_voom_estimated"),
     ] {
-        assert_like_limma(&sandbox, &format!("{flags} --method camera"), column, 1e-7);
+        assert_like_limma(&sandbox, &format!("{flags} --method camera"), column, tolerance(column));
     }
 }
 
@@ -48,7 +53,7 @@ fn fry_equals_limmas() {
         (format!("{LOGS} {B_AGAINST_A} --pair-by donor"), "fry_paired"),
         (format!("{LOGS} --formula '~ 0 + group' --contrast 'late=c - b' --ignore donor"), "fry_means"),
     ] {
-        assert_like_limma(&sandbox, &format!("{flags} --method fry"), column, 1e-7);
+        assert_like_limma(&sandbox, &format!("{flags} --method fry"), column, tolerance(column));
     }
     // The correlation within donors is itself only near limma's.
     let blocked = format!("{LOGS} {B_AGAINST_A} --formula '~ group + age + (1|donor)' --method fry");

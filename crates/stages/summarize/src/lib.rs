@@ -155,7 +155,8 @@ impl Args {
             Input::Cells(Box::new(Cells::open_all(&self.input, self.reading.layer.as_deref())?))
         } else {
             // A sheet of lanes has its ids in another column than `sample`, so it cannot say how the matrix lies.
-            Input::Other(Box::new(self.reading.source(&self.input)?))
+            let sheet = self.samples.as_deref().filter(|_| self.columns.is_empty());
+            Input::Other(Box::new(self.reading.source_for(&self.input, sheet)?))
         })
     }
 
@@ -187,9 +188,8 @@ impl Args {
     }
 
     fn write_matrix(&self, matrix: &Matrix, metadata: &Metadata) -> Result<Finished> {
-        let create = if matrix.lengths().is_some() { MatrixWriter::create_with_lengths } else { MatrixWriter::create };
-        let mut writer = create(&self.output, matrix.samples())?;
-        writer.copy(matrix)?;
+        let mut writer = MatrixWriter::create(&self.output, matrix.samples())?;
+        writer.copy_with_layers(matrix)?;
         Ok(writer.finish(metadata)?)
     }
 }

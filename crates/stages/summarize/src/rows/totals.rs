@@ -38,7 +38,10 @@ pub(super) fn summarize(
         totals.write(column);
         if let (Some(lengths), Some(column)) = (matrix.lengths(), length_column) {
             let (lengths, mut joined) = (lengths.column(sample)?, Lengths::new(groups.len()));
-            let abundances: Vec<f64> = values.iter().zip(&lengths).map(|(count, length)| count / length).collect();
+            let abundances = match matrix.abundances() {
+                Some(abundances) => abundances.column(sample)?,
+                None => values.iter().zip(&lengths).map(|(count, length)| count / length).collect(),
+            };
             members.iter().for_each(|&(row, group)| joined.add(group, lengths[row], abundances[row]));
             joined.write(column, |mean| -mean);
         }

@@ -1,0 +1,12 @@
+# Usage: camera.R COUNTS.raw SETS.gmt camera|fry. The first half of the samples are one group.
+source(file.path(Sys.getenv("BUNHILL_PEERS"), "common.R"))
+suppressMessages(library(edgeR))
+arguments <- commandArgs(trailingOnly = TRUE)
+counts <- read_raw(arguments[1])
+rownames(counts) <- paste0("g", seq_len(nrow(counts)) - 1)
+design <- model.matrix(~ I(seq_len(ncol(counts)) > ncol(counts) %/% 2))
+sets <- lapply(strsplit(readLines(arguments[2]), "\t"), `[`, -(1:2))
+index <- ids2indices(sets, rownames(counts))
+span <- 0.3 + 0.7 * (50 / nrow(counts))^(1 / 3)
+voomed <- voom(calcNormFactors(DGEList(counts)), design, span = span)
+write_answer(timed(match.fun(arguments[3])(voomed, index, design, sort = FALSE))$PValue)
