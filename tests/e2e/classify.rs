@@ -1,11 +1,15 @@
 //! `classify`.
 
+mod cohorts;
+mod leaks;
+
+use bunhill_contracts::records::classify::{Classification, Scores};
 use bunhill_stats::random::{normal, stream, uniform};
 use bunhill_stats::summary::mean;
 
 use crate::support::{Sandbox, assert_close, fixture};
 
-const FIT: &str = "classify -i matrix.tsv -s samples.tsv --variable class";
+const FIT: &str = "classify -i matrix.tsv -s samples.tsv --variable class --scale log2";
 
 /// Two classes in turn. The first twenty features share a factor, and are `shift` higher in class `b`.
 fn cohort(features: usize, samples: usize, shift: f64) -> Sandbox {
@@ -19,8 +23,12 @@ fn cohort(features: usize, samples: usize, shift: f64) -> Sandbox {
     sandbox
 }
 
-fn score(sandbox: &Sandbox, name: &str) -> f64 {
-    sandbox.fitted("out.parquet")["scores"][name].as_f64().unwrap()
+fn record(sandbox: &Sandbox) -> Classification {
+    sandbox.metadata("out.parquet").record().unwrap().unwrap()
+}
+
+fn scores(sandbox: &Sandbox) -> Scores {
+    record(sandbox).scores.unwrap()
 }
 
 /// The fixture's matrix with each line but the header changed, or dropped.
@@ -55,14 +63,15 @@ fn a_covariate_follows_bayes_rule_under_either_prior() {
     for (rule, expected) in [("map", 0.75), ("ml", 2.0 / 3.0)] {
         let plain = "--top 0 --temperature 1 --covariates wears --smoothing 0 --save-model model.parquet";
         sandbox.run(&format!("{FIT} {plain} --decision {rule} -o out.parquet"));
-        sandbox.run("classify -i matrix.tsv -s samples.tsv --model model.parquet -o new.parquet");
+        sandbox.run("classify -i matrix.tsv -s samples.tsv --scale log2 --model model.parquet -o new.parquet");
         assert_close(
             &["out.parquet", "new.parquet"].map(|file| sandbox.numbers(file, "prob_boy")[20]),
             &[expected; 2],
             1e-12,
         );
     }
-    sandbox.refuses("classify -i matrix.tsv --model model.parquet -o no.parquet", &["'wears'", "--samples"]);
+    sandbox
+        .refuses("classify -i matrix.tsv --scale log2 --model model.parquet -o no.parquet", &["'wears'", "--samples"]);
 }
 
 #[test]
@@ -71,21 +80,21 @@ fn probabilities_are_calibrated_despite_correlated_features() {
     sandbox.run(&format!("{FIT} -o out.parquet --drivers drivers.parquet"));
     let confidence: Vec<f64> = sandbox.numbers("out.parquet", "prob_a").iter().map(|p| p.max(1.0 - p)).collect();
     // The best possible accuracy is Phi(0.73), or 0.77.
-    let (accuracy, log_loss) = (score(&sandbox, "accuracy"), score(&sandbox, "log_loss"));
+    let (accuracy, log_loss) = (scores(&sandbox).accuracy, scores(&sandbox).log_loss);
     assert!(accuracy > 0.72 && (mean(&confidence) - accuracy).abs() < 0.04, "{accuracy}, {}", mean(&confidence));
     let mut leaders =
         sandbox.texts("drivers.parquet", "feature").into_iter().zip(sandbox.texts("drivers.parquet", "class"));
     let (feature, _) = leaders.find(|(_, class)| class == "b").unwrap();
     assert!(feature[1..].parse::<usize>().unwrap() < 20);
     sandbox.run(&format!("{FIT} -o out.parquet --temperature 1 --top 20"));
-    assert!(score(&sandbox, "log_loss") > 2.0 * log_loss);
+    assert!(scores(&sandbox).log_loss > 2.0 * log_loss);
 }
 
 #[test]
 fn noise_is_predicted_at_chance() {
     let sandbox = cohort(3000, 60, 0.0);
     sandbox.run(&format!("{FIT} -o out.parquet"));
-    assert!(score(&sandbox, "accuracy") < 0.66 && (0.66..0.8).contains(&score(&sandbox, "log_loss")));
+    assert!(scores(&sandbox).accuracy < 0.66 && (0.66..0.8).contains(&scores(&sandbox).log_loss));
 }
 
 #[test]
@@ -108,7 +117,7 @@ fn a_fold_is_predicted_as_if_its_labels_were_unknown() {
 fn a_saved_model_finds_its_features_by_id() {
     let sandbox = Sandbox::with_fixtures("classify");
     sandbox.run(&format!("{FIT} -o out.parquet --save-model model.parquet"));
-    let apply = "classify -i new.tsv --model model.parquet -o new.parquet";
+    let apply = "classify -i new.tsv --scale log2 --model model.parquet -o new.parquet";
     rewrite(&sandbox, |_, id, values| Some((id.into(), values)));
     sandbox.run(apply);
     assert_close(
@@ -124,7 +133,7 @@ fn a_saved_model_finds_its_features_by_id() {
     rewrite(&sandbox, |_, id, values| Some((id.into(), values.iter().map(|value| value * 2.0_f64.ln()).collect())));
     sandbox.refuses(apply, &["different scale"]);
     rewrite(&sandbox, |_, id, values| Some((id.into(), values.iter().map(|value| value.exp2()).collect())));
-    sandbox.refuses(apply, &["normalize"]);
+    sandbox.refuses(&apply.replace("--scale log2", ""), &["normalize"]);
 }
 
 #[test]
@@ -190,7 +199,7 @@ fn noise_is_predicted_at_chance_when_each_fold_holds_one_class() {
         let mut random = stream(seed, 0);
         sandbox.write_matrix("matrix.tsv", 300, 20, |row, _| 8.0 + (row % 5) as f64 + normal(&mut random));
         sandbox.run(&format!("{FIT} --folds pair -o out.parquet"));
-        score(&sandbox, "accuracy")
+        scores(&sandbox).accuracy
     };
     let found = mean(&(0..40).map(accuracy).collect::<Vec<_>>());
     assert!((found - 0.5).abs() < 0.06, "{found}");
@@ -201,7 +210,7 @@ fn unusable_requests_are_refused() {
     let sandbox = Sandbox::with_fixtures("classify");
     for (flags, phrase) in [
         ("--folds class", "leaves none to learn from"),
-        ("--folds 25", "2 to 24"),
+        ("--folds 25", "from 2 to 24"),
         ("--covariates class", "column of classes"),
         ("--covariates sight", "'site'"),
         ("--smoothing 2", "without --covariates"),
@@ -218,8 +227,11 @@ fn unusable_requests_are_refused() {
 fn the_demo_diagnoses_leukaemia() {
     let sandbox = Sandbox::new();
     sandbox.run("demo classify -o demo");
-    assert!(sandbox.fitted("demo/classify/results.parquet")["scores"]["accuracy"].as_f64().unwrap() > 0.93);
+    let record: Classification = sandbox.metadata("demo/classify/results.parquet").record().unwrap().unwrap();
+    assert!(record.scores.unwrap().accuracy > 0.93);
     let report = sandbox.read("demo/classify/report.html");
-    assert!(["Confusion matrix", "ROC", "Calibration"].iter().all(|title| report.contains(title)));
+    assert!(
+        ["Confusion matrix", "ROC", "AUC (95% interval)", "Calibration"].iter().all(|title| report.contains(title))
+    );
     assert!(!report.contains("could not be shown"));
 }

@@ -223,7 +223,11 @@ fn the_demos_run_their_configs() {
     let said = sandbox.run("demo evo-distance block-align -o demo");
     assert!(said.contains("of the 276") && sandbox.read("demo/evo-distance/distances.phy").lines().count() == 25);
     assert_eq!(sandbox.table("demo/block-align/results.parquet").rows(), 10);
-    for (demo, title) in [("evo-distance", "relatives placed together"), ("block-align", "Posterior dot plot")] {
+    for (demo, title) in [
+        ("evo-distance", "The closest pair is"),
+        ("evo-distance", "neighbour-joining tree of 24"),
+        ("block-align", "Posterior dot plot"),
+    ] {
         let report = sandbox.read(&format!("demo/{demo}/report.html"));
         assert!(report.contains(title) && !report.contains("could not be shown"), "{demo}");
     }

@@ -120,7 +120,6 @@ impl Family {
 impl Stage for Args {
     const NAME: &'static str = "simulate sequences";
     const EXAMPLE: &'static str = "bunhill simulate sequences --alphabet dna --length 2000 --max-pam 40 -o family";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, context: &Context) -> Result<()> {
         if !(2..=MOST_SEQUENCES).contains(&self.sequences) || self.sequences.saturating_mul(self.length) > MOST_RESIDUES

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use bunhill_contracts::columns::LOG10_BAYES_FACTOR;
 use bunhill_contracts::records::block_align::{
-    ALIGNED, DECODED, IDENTITY, MEAN_PROBABILITY, PROBABILITY, QUERY, QUERY_POSITION, STRAND, TARGET, TARGET_POSITION,
+    ALIGNED, DECODED, IDENTITY, MEAN_PROBABILITY, PROBABILITY, QUERY, QUERY_FIRST, QUERY_LAST, QUERY_POSITION, STRAND,
+    TARGET, TARGET_FIRST, TARGET_LAST, TARGET_POSITION,
 };
 use bunhill_stats::substitution::Alphabet;
 use bunhill_tables::{Finished, Frame, Kind, Metadata, Partial, Result, Step, TableWriter};
@@ -88,10 +89,10 @@ fn alignments(batch: &[Aligned]) -> Frame {
         .put_numbers(MEAN_PROBABILITY, batch.iter().map(mean_probability))
         .put_integers("query_length", batch.iter().map(|one| one.query.codes.len() as i64))
         .put_integers("target_length", batch.iter().map(|one| one.target.codes.len() as i64))
-        .put_integers("query_first", ends(|one| Some(one.chain.first()?.query + 1)))
-        .put_integers("query_last", ends(|one| Some(one.chain.last()?.query + 1)))
-        .put_integers("target_first", ends(|one| Some(one.target_position(one.chain.first()?.target))))
-        .put_integers("target_last", ends(|one| Some(one.target_position(one.chain.last()?.target))))
+        .put_integers(QUERY_FIRST, ends(|one| Some(one.chain.first()?.query + 1)))
+        .put_integers(QUERY_LAST, ends(|one| Some(one.chain.last()?.query + 1)))
+        .put_integers(TARGET_FIRST, ends(|one| Some(one.target_position(one.chain.first()?.target))))
+        .put_integers(TARGET_LAST, ends(|one| Some(one.target_position(one.chain.last()?.target))))
         .put_text("cigar", batch.iter().map(|one| &one.layout.cigar))
         .put_text("query_aligned", batch.iter().map(|one| &one.layout.query))
         .put_text("target_aligned", batch.iter().map(|one| &one.layout.target))

@@ -1,16 +1,19 @@
 //! Naive Bayes: the evidence for each class, and the posterior that follows from it.
 //!
 //! ```text
-//! ln P(c | x) = a [ln P(c) - sum_g (x_g - m_g - r d_gc)^2 / 2 v_g] + b sum_k ln P(level_k | c) + constant
+//! q_c = softmax of -a sum_g (x_g - m_g - r d_gc)^2 / 2 v_g
+//! P(c | x) is proportional to P(c) prod_k P(y_k | c)^b [(1 - h) q_c + h / K]
 //! ```
 //!
-//! The first sum is over the best features, with m their means and d each class's departure from those.
-//! The second is over categorical covariates. A missing value has no term. With a = b = r = 1 this is Bayes'
+//! The sum is over the best features, with m their means and d each of the K classes' departure from those.
+//! The product is over covariates. A missing value has no term. With a = b = r = 1 and h = 0 this is Bayes'
 //! rule for independent evidence. Correlated features make that far too sure, and selection exaggerates d,
-//! so [`calibrate`](crate::calibrate) lowers all three.
+//! so [`calibrate`](crate::calibrate) lowers all three. A share h of samples is atypical, and looks like any class.
+//! Those of a large class can outnumber a whole small one, which limits how sure its diagnosis can be.
 
-use serde::{Deserialize, Serialize};
+use bunhill_contracts::records::classify::Weighing;
 
+use crate::covariates::Likelihood;
 use crate::screen::Feature;
 
 /// Turns log-odds into probabilities that sum to one.
@@ -21,32 +24,6 @@ pub fn normalize(ln_odds: &mut [f64]) {
     ln_odds.iter_mut().for_each(|value| *value /= total);
 }
 
-/// ln P(level | class), by level and then class, from `known` pairs of them, with `smoothing` added to
-/// each count. A level that no training sample has is no evidence.
-pub fn ln_likelihoods(
-    known: impl Iterator<Item = (usize, usize)>,
-    levels: usize,
-    classes: usize,
-    smoothing: f64,
-) -> Vec<Vec<f64>> {
-    let (mut counts, mut totals) = (vec![vec![0.0; classes]; levels], vec![0.0; classes]);
-    for (level, class) in known {
-        counts[level][class] += 1.0;
-        totals[class] += 1.0;
-    }
-    let is_seen = |counts: &&Vec<f64>| counts.iter().any(|&count| count > 0.0);
-    let seen = counts.iter().filter(is_seen).count() as f64;
-    let ln_share = |(count, total): (&f64, &f64)| match total + seen * smoothing {
-        0.0 => -seen.ln(),
-        whole => ((count + smoothing) / whole).max(1e-300).ln(),
-    };
-    let of_level = |counts: &Vec<f64>| match is_seen(&counts) {
-        true => counts.iter().zip(&totals).map(ln_share).collect(),
-        false => vec![0.0; classes],
-    };
-    counts.iter().map(of_level).collect()
-}
-
 /// What one training set says of the classes.
 #[derive(Clone, Debug)]
 pub struct NaiveBayes {
@@ -54,8 +31,8 @@ pub struct NaiveBayes {
     pub ln_prior: Vec<f64>,
     /// The selected features, best first.
     pub features: Vec<Feature>,
-    /// For each covariate, ln P(level | class).
-    pub covariates: Vec<Vec<Vec<f64>>>,
+    /// Each covariate's distribution.
+    pub covariates: Vec<Likelihood>,
 }
 
 /// One sample's untempered log-odds, by class.
@@ -78,30 +55,10 @@ pub struct Projection {
     pub expected: f64,
 }
 
-/// One way to weigh the evidence.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Weighing {
-    /// How many of the best features it uses.
-    pub features: usize,
-    /// a, the reciprocal of the temperature.
-    pub power: f64,
-    /// b.
-    pub covariate_power: f64,
-    /// r. A model that was saved without it has the plain means.
-    #[serde(default = "whole")]
-    pub reliability: f64,
-    /// Its share in the average.
-    pub weight: f64,
-}
-
-fn whole() -> f64 {
-    1.0
-}
-
 impl NaiveBayes {
-    /// The evidence of a sample, given its `value` in each row and its level of each covariate.
+    /// The evidence of a sample, given its `value` in each row and its `covariates`.
     /// `sizes` are increasing numbers of features.
-    pub fn evidence(&self, sizes: &[usize], value: impl Fn(usize) -> f64, levels: &[Option<usize>]) -> Evidence {
+    pub fn evidence(&self, sizes: &[usize], value: impl Fn(usize) -> f64, covariates: &[f64]) -> Evidence {
         let (mut sums, mut used) = (vec![Projection::default(); self.ln_prior.len()], 0);
         let up_to = |&size: &usize| {
             for feature in self.features.iter().take(size).skip(used) {
@@ -116,20 +73,37 @@ impl NaiveBayes {
             used = size;
             sums.clone()
         };
-        let known = || self.covariates.iter().zip(levels).filter_map(|(table, level)| table.get((*level)?));
-        let covariates = (0..self.ln_prior.len()).map(|class| known().map(|level| level[class]).sum()).collect();
+        let of_class = |class| self.covariates.iter().zip(covariates).map(|(one, &value)| one.ln(value, class)).sum();
+        let covariates = (0..self.ln_prior.len()).map(of_class).collect();
         Evidence { ln_prior: self.ln_prior.clone(), by_size: sizes.iter().map(up_to).collect(), covariates }
     }
 }
 
 impl Evidence {
-    /// The tempered log-odds at the size in position `index`.
-    pub fn tempered(&self, index: usize, weighing: Weighing) -> impl Iterator<Item = f64> {
-        let Weighing { power, covariate_power, reliability, .. } = weighing;
-        let features =
-            self.by_size[index].iter().map(move |sum| reliability * (sum.reached - 0.5 * reliability * sum.expected));
-        let terms = features.zip(&self.ln_prior).zip(&self.covariates);
-        terms.map(move |((features, prior), covariates)| power * (prior + features) + covariate_power * covariates)
+    /// The features' log-likelihoods at the size in position `index`.
+    pub fn scores(&self, index: usize, reliability: f64) -> impl Iterator<Item = f64> {
+        self.by_size[index].iter().map(move |sum| reliability * (sum.reached - 0.5 * reliability * sum.expected))
+    }
+
+    /// The log-odds from the prior and the covariates.
+    pub fn ln_priors(&self, covariate_power: f64) -> impl Iterator<Item = f64> {
+        self.ln_prior.iter().zip(&self.covariates).map(move |(prior, covariates)| prior + covariate_power * covariates)
+    }
+
+    /// The log-odds under a weighing of the size in position `index`.
+    pub fn ln_odds(&self, index: usize, weighing: Weighing) -> Vec<f64> {
+        let Weighing { power, covariate_power, reliability, atypical_share, .. } = weighing;
+        let mut terms: Vec<f64> = self.scores(index, reliability).map(|score| power * score).collect();
+        match atypical_share {
+            Some(share) => {
+                normalize(&mut terms);
+                let at_random = share / terms.len() as f64;
+                terms.iter_mut().for_each(|term| *term = ((1.0 - share) * *term + at_random).ln());
+            }
+            None => terms.iter_mut().zip(&self.ln_prior).for_each(|(term, prior)| *term += (power - 1.0) * prior),
+        }
+        terms.iter_mut().zip(self.ln_priors(covariate_power)).for_each(|(term, prior)| *term += prior);
+        terms
     }
 }
 
@@ -144,12 +118,12 @@ pub struct Classifier {
 
 impl Classifier {
     /// Each class's probability for a sample, averaged over the weighings.
-    pub fn probabilities(&self, value: impl Fn(usize) -> f64, levels: &[Option<usize>]) -> Vec<f64> {
+    pub fn probabilities(&self, value: impl Fn(usize) -> f64, covariates: &[f64]) -> Vec<f64> {
         let sizes: Vec<usize> = self.weighings.iter().map(|weighing| weighing.features).collect();
         let (evidence, mut average) =
-            (self.bayes.evidence(&sizes, value, levels), vec![0.0; self.bayes.ln_prior.len()]);
+            (self.bayes.evidence(&sizes, value, covariates), vec![0.0; self.bayes.ln_prior.len()]);
         for (index, weighing) in self.weighings.iter().enumerate() {
-            let mut shares: Vec<f64> = evidence.tempered(index, *weighing).collect();
+            let mut shares = evidence.ln_odds(index, *weighing);
             normalize(&mut shares);
             average.iter_mut().zip(shares).for_each(|(sum, share)| *sum += weighing.weight * share);
         }
@@ -170,16 +144,24 @@ mod tests {
     fn plain(bayes: NaiveBayes) -> Classifier {
         Classifier {
             bayes,
-            weighings: vec![Weighing { features: 2, power: 1.0, covariate_power: 1.0, reliability: 1.0, weight: 1.0 }],
+            weighings: vec![Weighing {
+                features: 2,
+                power: 1.0,
+                covariate_power: 1.0,
+                reliability: 1.0,
+                atypical_share: None,
+                weight: 1.0,
+            }],
         }
     }
 
     /// P(class 0 | level 1, seen `times` times), learnt from counts by class and level.
     fn posterior(prior: [f64; 2], counts: [[usize; 2]; 2], times: usize) -> f64 {
-        let known = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(level, class)| vec![(level, class); counts[class][level]]);
-        let covariates = vec![ln_likelihoods(known.concat().into_iter(), 2, 2, 0.0); times];
+        let known =
+            [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(level, class)| vec![(level as f64, class); counts[class][level]]);
+        let covariates = vec![Likelihood::of_levels(&known.concat(), 2, 2, 0.0); times];
         let model = NaiveBayes { ln_prior: prior.map(f64::ln).to_vec(), features: Vec::new(), covariates };
-        plain(model).probabilities(|_| f64::NAN, &vec![Some(1); times])[0]
+        plain(model).probabilities(|_| f64::NAN, &vec![1.0; times])[0]
     }
 
     #[test]

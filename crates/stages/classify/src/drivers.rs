@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 
+use bunhill_contracts::columns::{ESTIMATE, FEATURE, T};
+use bunhill_contracts::records::classify as record;
 use bunhill_stats::simd::{dot, sum};
 use bunhill_tables::{Frame, Matrix};
-use serde_json::{Value, json};
 
 use crate::screen::Feature;
 use crate::train::Trained;
 
 /// Features in less of the averaged classifier than this are not listed.
 const LEAST_INCLUSION: f64 = 0.01;
+/// The features of each class that the record keeps.
 const LEADERS: usize = 10;
 
 /// A feature, under the class that it sets apart most.
@@ -58,12 +60,16 @@ fn against_the_rest(Feature { means, counts, variance, .. }: &Feature, class: us
 }
 
 /// Each class's strongest few, for the predictions' history.
-pub fn leaders(drivers: &[Driver], matrix: &Matrix, classes: &[String]) -> Vec<Value> {
+pub fn leaders(drivers: &[Driver], matrix: &Matrix, classes: &[String]) -> Vec<record::Driver> {
     let ids: Vec<&str> = matrix.ids().collect();
     let leaders = drivers.chunk_by(|a, b| a.class == b.class).flat_map(|drivers| drivers.iter().take(LEADERS));
-    leaders
-        .map(|one| json!({"class": classes[one.class], "feature": ids[one.row], "estimate": one.estimate, "t": one.t}))
-        .collect()
+    let record = |&Driver { class, row, estimate, t, .. }: &Driver| record::Driver {
+        class: classes[class].clone(),
+        feature: ids[row].to_owned(),
+        estimate,
+        t,
+    };
+    leaders.map(record).collect()
 }
 
 /// The table.
@@ -71,10 +77,10 @@ pub fn frame(drivers: &[Driver], matrix: &Matrix, classes: &[String]) -> Frame {
     let features = matrix.features().take(&drivers.iter().map(|driver| driver.row).collect::<Vec<_>>());
     let mut frame = Frame::default();
     frame
-        .put("feature", features.columns()[0].1.clone())
+        .put(FEATURE, features.columns()[0].1.clone())
         .put_text("class", drivers.iter().map(|driver| &classes[driver.class]))
-        .put_numbers("estimate", drivers.iter().map(|driver| driver.estimate))
-        .put_numbers("t", drivers.iter().map(|driver| driver.t))
+        .put_numbers(ESTIMATE, drivers.iter().map(|driver| driver.estimate))
+        .put_numbers(T, drivers.iter().map(|driver| driver.t))
         .put_numbers("inclusion", drivers.iter().map(|driver| driver.inclusion))
         .put_numbers("fold_inclusion", drivers.iter().map(|driver| driver.fold_inclusion))
         .annotate(&features);

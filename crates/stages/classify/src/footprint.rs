@@ -11,6 +11,10 @@ use crate::screen::Feature;
 
 /// With fewer features than this, a sample's spread says nothing.
 const LEAST_FOR_SPREAD: usize = 10;
+/// The training samples' range of levels is widened by this many SDs of a feature, which a small batch shift needs.
+const LEVEL_MARGIN: f64 = 0.5;
+/// Their range of ln spread is widened by this, which is far less than another base of logarithms moves it.
+const SPREAD_MARGIN: f64 = 0.1;
 
 /// A sample's place among the training samples. Either part is NaN where too little is observed.
 #[derive(Clone, Copy, Debug)]
@@ -52,8 +56,7 @@ pub struct Range {
 }
 
 impl Range {
-    /// The training samples' range, widened by half a feature's SD in level and by a tenth in spread,
-    /// and by more where the features are few.
+    /// The training samples' range, with margins that grow where the features are few.
     pub fn new(training: &[Footprint], features: &[Feature]) -> Self {
         let widened = |part: fn(&Footprint) -> f64, margin: f64| {
             let values = || training.iter().map(part).filter(|value| value.is_finite());
@@ -62,8 +65,8 @@ impl Range {
         let typical_sd = mean(&features.iter().map(|feature| feature.variance).collect::<Vec<_>>()).sqrt();
         let chance = 1.0 / (features.len() as f64).sqrt();
         Self {
-            level: widened(|footprint| footprint.level, typical_sd * (0.5 + 2.0 * chance)),
-            ln_spread: widened(|footprint| footprint.ln_spread, 0.1 + chance),
+            level: widened(|footprint| footprint.level, typical_sd * (LEVEL_MARGIN + 2.0 * chance)),
+            ln_spread: widened(|footprint| footprint.ln_spread, SPREAD_MARGIN + chance),
         }
     }
 

@@ -1,29 +1,42 @@
 //! Diagnoses samples by naive Bayes.
+//!
+//! [`fit`] cross-validates a classifier on a matrix and its sheet, and [`apply`] uses it on other samples.
 
+mod apply;
+mod batches;
 mod bayes;
 mod calibrate;
+mod compatibility;
+mod covariates;
 mod declaration;
 mod drivers;
+mod fit;
+mod folds;
 mod footprint;
+mod gathered;
 mod labels;
 mod misfit;
 mod moments;
 mod predictions;
 mod saved;
+mod scores;
 mod screen;
 mod splits;
+mod standardize;
 mod train;
+mod units;
 
 use std::path::{Path, PathBuf};
 
+pub use apply::{Applied, Checks, apply};
 use bunhill_design::Sheet;
-use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, join_sheet, refuse, scale, values};
+use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, read_sheet, refuse, scale, values};
 use bunhill_tables::{Kind, Matrix, commit, write_table};
-use labels::Labels;
-use predictions::Predictions;
-use saved::Saved;
-use serde_json::json;
-use train::{Settings, Trained};
+pub use fit::{Fit, Options, fit};
+pub use folds::FoldBy;
+pub use predictions::{Prediction, Predictions, Status};
+pub use saved::Saved;
+pub use train::Settings;
 
 /// Diagnose samples by naive Bayes, with calibrated probabilities
 ///
@@ -44,10 +57,16 @@ pub struct Args {
     /// The predictions, as Parquet
     #[arg(short, long, value_name = "PREDICTIONS")]
     output: Output,
-    /// A number of stratified folds, or a column (such as donor or site) whose groups are held out whole
-    #[arg(long, value_name = "COL|N", default_value = "5")]
+    /// A number of stratified folds, which keep subjects and uneven batches whole, or a column that names the folds
+    #[arg(long, value_name = "COL|N", default_value_t = fit::FOLDS.to_string())]
     folds: String,
-    /// Categorical columns of the sheet to use as evidence too
+    /// A column of batches, if its name does not say that it is one
+    #[arg(long, value_name = "COL")]
+    batch: Vec<String>,
+    /// A column of batches or subjects that may be split among the folds; may be repeated
+    #[arg(long, value_name = "COL", requires = "samples")]
+    ignore: Vec<String>,
+    /// Columns of the sheet, of categories or measurements, to use as evidence too
     #[arg(long, alias = "covariate", value_name = "COL", value_delimiter = ',')]
     covariates: Vec<String>,
     /// How likely each class is beforehand
@@ -68,11 +87,14 @@ pub struct Args {
     /// Save the classifier fitted to all the labelled samples
     #[arg(long, value_name = "FILE")]
     save_model: Option<Output>,
+    /// For another platform or laboratory, standardise each feature within the new cohort; a saved model records it
+    #[arg(long, alias = "standardise")]
+    standardize: bool,
     /// Apply a saved classifier instead of fitting one
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// With --model, the least share of its features that the matrix must have
-    #[arg(long, value_name = "SHARE", default_value_t = 0.5, value_parser = values::probability)]
+    #[arg(long, value_name = "SHARE", default_value_t = apply::MIN_OVERLAP, value_parser = values::probability)]
     min_overlap: f64,
     /// With --model, predict even if the features' values bear no relation to those in training
     #[arg(long)]
@@ -96,8 +118,17 @@ bunhill classify -i new.parquet --model model.parquet -o diagnoses.parquet";
 
     fn run(self, context: &Context) -> Result<()> {
         if self.model.is_some() {
-            let fitting =
-                ["folds", "covariates", "decision", "top", "temperature", "smoothing", "drivers", "save-model"];
+            let fitting = [
+                "folds",
+                "batch",
+                "covariates",
+                "decision",
+                "top",
+                "temperature",
+                "smoothing",
+                "drivers",
+                "save-model",
+            ];
             context.reject(&fitting, "with --model")?;
         } else {
             context.reject(&["min-overlap", "trust-ids"], "without --model")?;
@@ -105,61 +136,54 @@ bunhill classify -i new.parquet --model model.parquet -o diagnoses.parquet";
         if self.covariates.is_empty() {
             context.reject(&["smoothing"], "without --covariates")?;
         }
-        let mut matrix = self.reading.open(&self.input)?;
+        let mut matrix = self.reading.open_for(&self.input, self.samples.as_deref())?;
         scale::require_log2(&mut matrix, context)?;
-        let join = self.samples.as_deref().map(|path| join_sheet(path, matrix.samples())).transpose()?;
-        if let Some(join) = &join {
-            matrix = matrix.with_samples(&join.columns);
-        }
-        match (&self.model, join.map(|join| join.sheet), &self.variable) {
+        let sheet = self.samples.as_deref().map(read_sheet).transpose()?;
+        match (&self.model, &sheet, &self.variable) {
             (Some(model), sheet, _) => self.apply(model, &matrix, sheet.as_ref(), context),
-            (None, Some(sheet), Some(variable)) => self.fit(&matrix, &sheet, variable, context),
-            _ => refuse!("give --samples and --variable to fit a classifier, or --model to apply one"),
+            (None, Some(sheet), Some(variable)) => self.fit(&matrix, sheet, variable, context),
+            _ => refuse!("there is nothing to learn from", "give --samples and --variable, or --model"),
         }
     }
 }
 
 impl Args {
     fn fit(&self, matrix: &Matrix, sheet: &Sheet, variable: &str, context: &Context) -> Result<()> {
-        let labels = Labels::new(sheet, variable, &self.covariates, &self.folds, context.seed)?;
-        if matrix.metadata.step("batch-unconfound").is_some() {
-            tracing::warn!(
-                "batches were adjusted on all samples at once; if that used the classes, the accuracy is flattered"
-            );
-        }
-        let (balanced, seed) = (self.rule == Rule::Ml, context.seed);
-        let settings =
-            Settings { balanced, top: self.top, temperature: self.temperature, smoothing: self.smoothing, seed };
-        let trained = Trained::new(matrix, &labels, &settings)?;
-        let predictions = Predictions::cross_validated(matrix, &labels, &trained);
-        let (scores, drivers) = (predictions.scores(), drivers::list(&trained));
-        predictions.log(scores.as_ref(), "cross-validated ");
+        let Self { top, temperature, smoothing, standardize, .. } = *self;
+        let options = Options {
+            variable: variable.to_owned(),
+            folds: self.folds.parse().map_or_else(|_| FoldBy::Column(self.folds.clone()), FoldBy::Count),
+            covariates: self.covariates.clone(),
+            batches: self.batch.clone(),
+            ignored: self.ignore.clone(),
+            standardize,
+            settings: Settings { balanced: self.rule == Rule::Ml, top, temperature, smoothing, seed: context.seed },
+        };
+        let Fit { predictions, record, drivers, classifier, .. } = fit(matrix, sheet, &options)?;
 
-        let fitted = json!({
-            "variable": labels.classes.name, "classes": labels.classes.levels, "folds": labels.folds.levels.len(),
-            "scores": scores, "weighings": trained.whole().weighings, "variance_prior": trained.variance_prior,
-            "drivers": drivers::leaders(&drivers, matrix, &labels.classes.levels),
-        });
-        let metadata = |kind| matrix.metadata.then(kind, context.step(&fitted));
+        let step = context.step(record);
+        let metadata = |kind| matrix.metadata.then(kind, step.clone());
         let mut files = vec![write_table(&self.output, &predictions.frame(), &metadata(Kind::Predictions))?];
         if let Some(path) = &self.drivers {
-            let frame = drivers::frame(&drivers, matrix, &labels.classes.levels);
-            files.push(write_table(path, &frame, &metadata(Kind::Drivers))?);
+            files.push(write_table(path, &drivers, &metadata(Kind::Drivers))?);
         }
         if let Some(path) = &self.save_model {
-            files.push(saved::write(path, matrix, &labels, &trained, context)?);
+            files.push(classifier.write(path, step)?);
         }
         Ok(commit(files)?)
     }
 
     fn apply(&self, model: &Path, matrix: &Matrix, sheet: Option<&Sheet>, context: &Context) -> Result<()> {
-        let saved = Saved::open(model)?;
-        let predictions = saved.predict(matrix, sheet, self.variable.as_deref(), self.min_overlap, self.trust_ids)?;
-        let scores = predictions.scores();
-        predictions.log(scores.as_ref(), "");
-        let metadata = matrix
-            .metadata
-            .then(Kind::Predictions, context.step(json!({"classes": predictions.classes, "scores": scores})));
+        let Self { min_overlap, trust_ids, standardize, .. } = *self;
+        let checks = Checks {
+            variable: self.variable.clone(),
+            ignored: self.ignore.clone(),
+            min_overlap,
+            trust_ids,
+            standardize,
+        };
+        let Applied { predictions, record, .. } = apply(&Saved::open(model)?, matrix, sheet, &checks)?;
+        let metadata = matrix.metadata.then(Kind::Predictions, context.step(record));
         Ok(commit([write_table(&self.output, &predictions.frame(), &metadata)?])?)
     }
 }

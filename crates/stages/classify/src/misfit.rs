@@ -13,6 +13,16 @@ use crate::screen::Feature;
 const MEAN_DEVIATE: f64 = 0.797_884_560_802_865_4;
 /// With fewer features than this, a weak correlation may be chance.
 const LEAST_FOR_CORRELATION: usize = 30;
+/// Under this correlation with a class's means, a sample does not follow them.
+const LEAST_CORRELATION: f64 = 0.3;
+/// The quantile of the held-out misfits that counts as usual.
+const USUAL_QUANTILE: f64 = 0.9;
+/// New samples misfit estimates from n others by up to this over n more than the variances imply.
+const ESTIMATION_ERROR: f64 = 10.0;
+/// A sample may be this many times as far as is usual, which leaves room for another laboratory.
+const LEEWAY: f64 = 1.5;
+/// And this over the root of the number of features more, for chance.
+const CHANCE: f64 = 3.0;
 
 /// How far a sample lies from the nearest class.
 #[derive(Clone, Copy, Debug)]
@@ -42,13 +52,15 @@ impl Misfit {
         for (one, &class) in held_out.iter().zip(classes).filter(|(one, _)| one.distance.is_finite()) {
             by_class.entry(class).or_default().push(one.distance);
         }
-        by_class.values_mut().map(|distances| quantile(distances, 0.9)).fold(1.0 + 10.0 / samples, f64::max)
+        by_class
+            .values_mut()
+            .map(|distances| quantile(distances, USUAL_QUANTILE))
+            .fold(1.0 + ESTIMATION_ERROR / samples, f64::max)
     }
 
-    /// Whether it is half as far again as is `usual`, which leaves room for another laboratory, and
-    /// farther still where the features are few.
+    /// Whether it is far beyond what is `usual`.
     pub fn is_beyond(self, usual: f64) -> bool {
-        self.distance > 1.5 * usual * (1.0 + 3.0 / self.features.sqrt())
+        self.distance > LEEWAY * usual * (1.0 + CHANCE / self.features.sqrt())
     }
 }
 
@@ -60,6 +72,6 @@ pub fn is_unrelated(features: &[Feature], value: impl Fn(usize) -> f64) -> bool 
     values.len() >= LEAST_FOR_CORRELATION
         && (0..features[0].means.len()).all(|class| {
             let means: Vec<f64> = observed().map(|feature| feature.means[class]).collect();
-            variance(&means) > mean(&variances) && correlation(&values, &means) < 0.3
+            variance(&means) > mean(&variances) && correlation(&values, &means) < LEAST_CORRELATION
         })
 }

@@ -124,8 +124,11 @@ mod tests {
         let value = |cell: usize| if cell.is_multiple_of(11) { f64::NAN } else { 1e6 + normal(&mut random) };
         let values: Vec<f64> = (0..24 * 5).map(value).collect();
         let columns: Vec<&[f64]> = values.chunks(5).collect();
-        let ids: Vec<&str> = vec![""; 24];
-        let splits = Splits::new(&ids, &labels, &(0..24).map(|sample| sample / 3 % 3).collect::<Vec<_>>(), 1);
+        let splits = Splits::new(
+            &(0..24).map(|sample| sample / 3 % 3).collect::<Vec<_>>(),
+            Some(&(0..24).map(|sample| sample % 5).collect::<Vec<_>>()),
+            false,
+        );
         let (mut sums, mut found) = (PartSums::new(&splits, 3), Moments::new(3));
         sums.fill(&splits, &labels, &columns, 0..5);
         for (index, &set) in splits.sets.iter().enumerate() {

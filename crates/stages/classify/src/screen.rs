@@ -4,12 +4,16 @@
 //! within each training set. Features are ranked by the sum of squares between classes over that variance,
 //! which is the moderated F (Smyth 2004). The cost is O(features (samples + sets classes)).
 
+use bunhill_contracts::records::classify::VariancePrior;
 use bunhill_stats::variance_prior::{self, Shape};
 use bunhill_stats::vectorized;
 use rayon::prelude::*;
 
 use crate::moments::{Moments, PartSums, TILE};
 use crate::splits::Splits;
+
+/// Keeps a feature that is constant within classes from having no variance at all.
+const LEAST_PRIOR_DF: f64 = 0.01;
 
 /// A selected feature.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,15 +36,6 @@ impl Feature {
         self.means.iter().zip(&self.counts).map(|(mean, count)| mean * count).sum::<f64>()
             / self.counts.iter().sum::<f64>()
     }
-}
-
-/// The prior of the variances.
-#[derive(Clone, Copy, Debug, serde::Serialize)]
-pub struct VariancePrior {
-    /// d0.
-    pub df: f64,
-    /// s0^2.
-    pub variance: f64,
 }
 
 /// The labelled samples and their training sets.
@@ -82,9 +77,10 @@ impl Screen<'_> {
         let prior = |set: usize| {
             let (variances, dfs): (Vec<f64>, Vec<f64>) = shares.iter().flat_map(|found| &found[set]).copied().unzip();
             match variance_prior::VariancePrior::fit(&variances, &dfs, &vec![0.0; dfs.len()], Shape::Constant, false) {
-                Some(fit) => {
-                    VariancePrior { df: fit.common_df.min(fit.pooled_df).max(0.01), variance: fit.variance[0] }
-                }
+                Some(fit) => VariancePrior {
+                    df: fit.common_df.min(fit.pooled_df).max(LEAST_PRIOR_DF),
+                    variance: fit.variance[0],
+                },
                 // Nothing varies within a class, and any small variance separates them.
                 None => VariancePrior { df: 1.0, variance: 1e-6 },
             }
@@ -158,7 +154,7 @@ mod tests {
         let values: Vec<f64> =
             (0..20 * rows).map(|cell| sds[cell % rows] * (normal(&mut random) + shift(cell))).collect();
         let columns: Vec<&[f64]> = values.chunks(rows).collect();
-        let splits = Splits::new(&[""; 20], &labels, &(0..20).map(|sample| sample / 4).collect::<Vec<_>>(), 1);
+        let splits = Splits::new(&(0..20).map(|sample| sample / 4).collect::<Vec<_>>(), None, false);
         let screen = Screen { splits: &splits, labels: &labels, classes: 2, keep: 6 };
         let (priors, whole) = (screen.variance_priors(&columns), splits.nests[5].outer.set);
         assert!((priors[whole].df - 6.0).abs() < 0.6 && (priors[whole].variance - 0.25).abs() < 0.015);

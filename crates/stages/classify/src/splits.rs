@@ -5,9 +5,8 @@
 
 use std::collections::HashMap;
 
-/// With fewer outer folds than this, they are too coarse to serve as inner folds.
-const LEAST_SHARED_FOLDS: usize = 4;
-const INNER_FOLDS: usize = 5;
+/// The most inner folds.
+pub const INNER_FOLDS: usize = 5;
 
 /// Samples to fit on: part 0, less two parts, plus the part where those overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,19 +47,15 @@ pub struct Splits {
 }
 
 impl Splits {
-    /// The splits for samples in these folds, numbered from zero. Where there are enough outer folds,
-    /// inner folds are made of whole ones, so that related samples stay together there too.
-    pub fn new(ids: &[&str], classes: &[usize], folds: &[usize], seed: u64) -> Self {
+    /// The splits for samples in these folds, numbered from zero. Without `inner_folds` of their own, those are made
+    /// of whole outer ones. If the outer folds `are_groups`, such as batches, the last nest is tuned on them anyway.
+    pub fn new(folds: &[usize], inner_folds: Option<&[usize]>, are_groups: bool) -> Self {
         let (count, samples) = (folds.iter().max().map_or(0, |last| last + 1), 0..folds.len());
-        let inner_folds = if count >= LEAST_SHARED_FOLDS {
-            folds.iter().map(|fold| fold % INNER_FOLDS).collect()
-        } else {
-            let strata: Vec<usize> = classes.iter().zip(folds).map(|(class, fold)| class * count + fold).collect();
-            bunhill_stats::folds::assign(ids, &strata, INNER_FOLDS, seed)
-        };
+        let merged: Vec<usize> = folds.iter().map(|fold| fold % INNER_FOLDS).collect();
         let (mut parts, mut sets) = (Numbering::default(), Numbering::default());
         parts.number(samples.clone().collect::<Vec<usize>>());
         let mut nest = |fold: usize| {
+            let inner_folds = inner_folds.filter(|_| fold < count || !are_groups).unwrap_or(&merged);
             let mut trial = |inner: Option<usize>| {
                 let members = |keep: &dyn Fn(bool, bool) -> bool| -> Vec<usize> {
                     samples.clone().filter(|&s| keep(folds[s] == fold, Some(inner_folds[s]) == inner)).collect()
@@ -115,11 +110,10 @@ mod tests {
 
     #[test]
     fn no_trial_sees_what_it_or_its_nest_predicts() {
-        let ids: Vec<String> = (0..30).map(|sample| sample.to_string()).collect();
-        let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
+        let own: Vec<usize> = (0..30).map(|sample| sample / 6).collect();
         for count in [2, 5, 30] {
             let folds: Vec<usize> = (0..30).map(|sample| sample % count).collect();
-            let splits = Splits::new(&ids, &[0; 30], &folds, 1);
+            let splits = Splits::new(&folds, (count == 2).then_some(&own), true);
             assert_eq!(splits.nests.len(), count + 1);
             for Nest { outer, inner } in &splits.nests {
                 assert_eq!(inner.iter().map(|trial| trial.held_out.len()).sum::<usize>(), 30 - outer.held_out.len());

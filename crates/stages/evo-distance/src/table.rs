@@ -3,7 +3,7 @@
 use std::f64::consts::LN_10;
 
 use bunhill_contracts::columns::{CREDIBLE_HIGH, CREDIBLE_LOW, LOG10_BAYES_FACTOR, STATUS};
-use bunhill_contracts::records::evo_distance::{MISMATCHES, PAM_MAP, QUERY, SITES, TARGET};
+use bunhill_contracts::records::evo_distance::{ADJUSTED_BAYES_FACTOR, MISMATCHES, PAM_MAP, QUERY, SITES, TARGET};
 use bunhill_tables::Frame;
 
 use crate::distance::{Distance, Status};
@@ -31,7 +31,7 @@ pub fn frame(ids: &[&str], pairs: &[(usize, usize)], distances: &[Distance]) -> 
         .put_numbers(CREDIBLE_LOW, each(distances, |posterior| posterior.interval.0))
         .put_numbers(CREDIBLE_HIGH, each(distances, |posterior| posterior.interval.1))
         .put_numbers(LOG10_BAYES_FACTOR, each(distances, |posterior| posterior.ln_bayes_factor / LN_10))
-        .put_numbers("log10_bayes_factor_adjusted", each(distances, |posterior| posterior.ln_adjusted_factor / LN_10))
+        .put_numbers(ADJUSTED_BAYES_FACTOR, each(distances, |posterior| posterior.ln_adjusted_factor / LN_10))
         .put_text(STATUS, distances.iter().map(status));
     frame
 }

@@ -13,6 +13,14 @@ pub const ALIGNED: &str = "aligned";
 pub const IDENTITY: &str = "identity";
 /// Their mean probability.
 pub const MEAN_PROBABILITY: &str = "mean_probability";
+/// The first aligned position in the query.
+pub const QUERY_FIRST: &str = "query_first";
+/// The last.
+pub const QUERY_LAST: &str = "query_last";
+/// The position in the target that is aligned with the query's first.
+pub const TARGET_FIRST: &str = "target_first";
+/// The one that is aligned with its last, which on the other strand is the lower.
+pub const TARGET_LAST: &str = "target_last";
 /// A residue's position in the query, from 1.
 pub const QUERY_POSITION: &str = "query_pos";
 /// A residue's position in the target as it was given, from 1.

@@ -10,6 +10,8 @@ pub const SAMPLE: &str = "sample";
 pub const OBSERVED: &str = "observed";
 /// Its most probable class.
 pub const PREDICTED: &str = "predicted";
+/// The fold that held it out.
+pub const FOLD: &str = "fold";
 
 /// The column of a class's probabilities.
 pub fn probability_column(class: &str) -> String {
@@ -30,6 +32,8 @@ pub struct Classification {
     pub held_out_whole: Vec<String>,
     /// The batch or subject columns that the user chose to leave out.
     pub ignored: Vec<String>,
+    /// The sheet's columns that were evidence too.
+    pub covariates: Vec<String>,
     /// Whether each feature was standardised within the cohort.
     pub standardized: bool,
     /// How the predictions compare with the observed classes, if there are any.
@@ -91,14 +95,15 @@ pub struct Weighing {
     pub features: usize,
     /// The power of the features' likelihood: the reciprocal of the temperature.
     pub power: f64,
-    /// The power of the prior, where it is not `power`.
-    #[serde(default)]
-    pub prior_power: Option<f64>,
     /// The power of the covariates' likelihood.
     pub covariate_power: f64,
     /// The share of each class's departure from the centre that new samples show.
     #[serde(default = "whole")]
     pub reliability: f64,
+    /// The share of samples whose features follow a class at random. `None` is plain naive Bayes, in which `power`
+    /// applies to the prior too.
+    #[serde(default)]
+    pub atypical_share: Option<f64>,
     /// Its share in the average.
     pub weight: f64,
 }

@@ -14,6 +14,8 @@ pub const SITES: &str = "sites";
 pub const MISMATCHES: &str = "mismatches";
 /// The distance's posterior mode, in substitutions per 100 sites.
 pub const PAM_MAP: &str = "pam_map";
+/// log10 of the Bayes factor for relatedness, beyond what the pair's composition explains.
+pub const ADJUSTED_BAYES_FACTOR: &str = "log10_bayes_factor_adjusted";
 
 /// The kind of some sequences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

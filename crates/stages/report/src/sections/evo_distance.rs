@@ -1,52 +1,81 @@
 //! `evo-distance`: which sequences are near one another, and how well that is known.
 
+mod methods;
+mod tree;
+
+use bunhill_contracts::columns::{CREDIBLE_HIGH, CREDIBLE_LOW, LOG10_BAYES_FACTOR, STATUS};
+use bunhill_contracts::records::evo_distance::{
+    ADJUSTED_BAYES_FACTOR, Distances, MISMATCHES, PAM_MAP, QUERY, SITES, TARGET,
+};
 use bunhill_stage::{Result, refuse};
+use bunhill_stats::substitution::{Tree, Triangle};
 use bunhill_stats::summary::{median, observed};
-use bunhill_tables::{Frame, Kind, Step};
+use bunhill_tables::{Frame, Kind, Table};
 
 use crate::inputs::Inputs;
+use crate::layout::Layout;
 use crate::plot::{Axis, BLUE, HeatMap, Plot, SKY, Shading};
 use crate::section::Section;
 use crate::words::{count, counted, number};
 
+/// The sequences in the heat map and the tree.
 const MOST_SEQUENCES: usize = 300;
 const MOST_INTERVALS: usize = 1000;
-const AGARWAL: &str = "Agarwal P, States DJ (1996). A Bayesian evolutionary distance for parametrically aligned \
-    sequences. Journal of Computational Biology 3, 1–17.";
+/// The rows that are read at once in the search for the closest pair.
+const ROWS_AT_ONCE: usize = 1 << 22;
 
 pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
-    let (Some(step), Some(table)) = (inputs.step("evo-distance"), inputs.table(Kind::Distances)) else { return Ok(()) };
-    let total = step.fitted["sequences"].as_u64().unwrap_or(0) as usize;
+    let (Some(record), Some(table)) = (inputs.record::<Distances>()?, inputs.table(Kind::Distances)) else {
+        return Ok(());
+    };
+    let total = record.sequences;
     if total < 2 || total.saturating_mul(total - 1) / 2 != table.rows() {
-        refuse!("the table of distances does not have every pair");
+        refuse!(at = table.path(), "the table of distances does not have every pair", "make it again");
     }
-    let (shown, row_of) = (total.min(MOST_SEQUENCES), |a: usize, b: usize| a * (2 * total - a - 1) / 2 + b - a - 1);
-    let (first, modes) = (
-        table.read(&["query", "target"], 0..shown - 1)?,
-        table.read(&["pam_map"], 0..row_of(shown - 2, shown - 1) + 1)?,
-    );
-    let (queries, targets, modes) = (first.text("query")?, first.text("target")?, modes.numbers("pam_map")?);
+    let shown = total.min(MOST_SEQUENCES);
+    let row_of = |a: usize, b: usize| a.min(b) * (2 * total - a.min(b) - 1) / 2 + a.abs_diff(b) - 1;
+    let first_rows = table.read(&[QUERY, TARGET], 0..shown - 1)?;
+    let (queries, targets) = (first_rows.text(QUERY)?, first_rows.text(TARGET)?);
     let ids: Vec<&str> = [queries.value(0)].into_iter().chain(targets.iter().flatten()).collect();
-    let distance = |a: usize, b: usize| if a == b { 0.0 } else { modes[row_of(a.min(b), a.max(b))] };
+    let modes = table.read(&[PAM_MAP], 0..row_of(shown - 2, shown - 1) + 1)?.numbers(PAM_MAP)?;
+    let (mut distances, mut among) = (Triangle::zeros(shown), Vec::new());
+    for (a, b) in bunhill_stage::sequences::all_pairs(shown) {
+        distances.set(a, b, modes[row_of(a, b)]);
+        among.push(modes[row_of(a, b)]);
+    }
 
-    let mut among = observed(&(0..shown).flat_map(|a| (0..a).map(move |b| distance(a, b))).collect::<Vec<_>>());
-    let (least, most) = among.iter().fold((f64::NAN, f64::NAN), |(least, most), &pam| (pam.min(least), pam.max(most)));
+    let is_complete = among.iter().all(|pam| pam.is_finite());
+    let mut among = observed(&among);
+    let [least, most] = [f64::min, f64::max].map(|pick| among.iter().copied().fold(f64::NAN, pick));
+    let which = if shown < total { format!("the first {} of ", count(shown)) } else { String::new() };
     section.answer(format!(
-        "Distances among {}{} run from {} to {} PAM (substitutions per 100 sites), with a median of {}.",
-        if shown < total { format!("the first {} of ", count(shown)) } else { String::new() },
+        "Distances among {which}{} run from {} to {} PAM (substitutions per 100 sites), with a median of {}.",
         counted(total, "sequence"),
         number(least),
         number(most),
         number(median(&mut among))
     ));
-    describe(step, section);
+    closest_pair(table, section)?;
+    methods::describe(record.model.as_ref(), section);
+    section.list(layout());
 
-    let order = nearest_first(shown, distance);
+    // A pair that shares no site is put far apart, which is enough to order the heat map.
+    let mut filled = distances.clone();
+    for (a, b) in bunhill_stage::sequences::all_pairs(shown).filter(|&(a, b)| distances.get(a, b).is_nan()) {
+        filled.set(a, b, most.max(0.0));
+    }
+    let drawing = tree::Drawing::new(Tree::neighbour_joining(filled));
+    if is_complete && shown > 2 {
+        drawing.add(&ids, &format!("{which}{}", counted(total, "sequence")), section);
+    }
+    let order = drawing.order();
     let names: Vec<String> = order.iter().map(|&sequence| ids[sequence].to_owned()).collect();
+    let values: Vec<f64> =
+        order.iter().flat_map(|&a| order.iter().map(move |&b| (a, b))).map(|(a, b)| distances.get(a, b)).collect();
     let map = HeatMap {
         rows: ("", &names),
         columns: ("", &names),
-        values: &order.iter().flat_map(|&a| order.iter().map(move |&b| distance(a, b))).collect::<Vec<_>>(),
+        values: &values,
         unit: "Distance (PAM)",
         shading: Shading::Between(0.0, most.max(1e-3)),
         strips: &[],
@@ -55,70 +84,61 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
     section.figure(
         "Distances",
         "Posterior modes, with relatives placed together. Pale squares are families; grey pairs share no site.",
-        map.draw(),
+        map.draw_rows(Kind::Distances, |down, across| (down != across).then(|| row_of(order[down], order[across]))),
     );
-    let columns = ["sites", "mismatches", "pam_map", "credible_low", "credible_high"];
+    let columns = [SITES, MISMATCHES, PAM_MAP, CREDIBLE_LOW, CREDIBLE_HIGH];
     intervals(&table.read(&columns, 0..table.rows().min(MOST_INTERVALS))?, section)
 }
 
-fn describe(step: &Step, section: &mut Section) {
-    let setting = |flag: &str| step.settings.get(flag).and_then(|value| value.as_f64()).map(number);
-    let model = match (step.fitted["alphabet"].as_str(), step.setting("matrix")) {
-        (Some("dna"), _) => format!(
-            "equal base frequencies and a transition/transversion rate ratio of {}",
-            setting("kappa").unwrap_or("1".into())
-        ),
-        (_, Some(matrix)) if !matrix.eq_ignore_ascii_case("dayhoff") => format!("the {} model", matrix.to_uppercase()),
-        _ => "Dayhoff's model".to_owned(),
-    };
-    let prior = setting("prior-mean")
-        .map_or("a uniform prior".to_owned(), |mean| format!("an exponential prior of mean {mean} PAM"));
-    let limit = setting("max-pam").unwrap_or_default();
-    section.method(
-        format!(
-            "The posterior of each pair's distance (Agarwal and States 1996) was computed under {model}, with {prior} \
-             up to {limit} PAM, skipping columns where either sequence had a gap or an ambiguity code."
-        ),
-        &[AGARWAL],
-    );
+fn layout() -> Layout {
+    let columns = [
+        (PAM_MAP, "Distance (PAM)"),
+        (CREDIBLE_LOW, "Interval from (PAM)"),
+        (CREDIBLE_HIGH, "Interval to (PAM)"),
+        (SITES, "Sites compared"),
+        (MISMATCHES, "Sites that differ"),
+        (LOG10_BAYES_FACTOR, "Evidence of relatedness (log₁₀ Bayes factor)"),
+        (ADJUSTED_BAYES_FACTOR, "The same, beyond composition"),
+        (STATUS, "Status"),
+    ];
+    let names = [(QUERY, "Sequence"), (TARGET, "Other sequence")];
+    Layout::new(Kind::Distances, "Distances").names(names).columns(columns).smallest_first(PAM_MAP)
 }
 
-/// The order in which a minimum spanning tree takes the sequences in, which keeps each cluster together.
-fn nearest_first(count: usize, distance: impl Fn(usize, usize) -> f64) -> Vec<usize> {
-    let (mut order, mut waiting) =
-        (Vec::new(), (0..count).map(|sequence| (sequence, f64::INFINITY)).collect::<Vec<_>>());
-    while let Some(nearest) = (0..waiting.len()).min_by(|&a, &b| waiting[a].1.total_cmp(&waiting[b].1)) {
-        let (taken, _) = waiting.remove(nearest);
-        waiting.iter_mut().for_each(|(other, gap)| *gap = gap.min(distance(taken, *other)));
-        order.push(taken);
+fn closest_pair(table: &Table, section: &mut Section) -> Result<()> {
+    let (mut least, mut first_row, mut ties) = (f64::INFINITY, None, 0);
+    for start in (0..table.rows()).step_by(ROWS_AT_ONCE) {
+        let modes = table.read(&[PAM_MAP], start..table.rows().min(start + ROWS_AT_ONCE))?.numbers(PAM_MAP)?;
+        for (mode, row) in modes.into_iter().zip(start..) {
+            ties += usize::from(mode == least);
+            if mode < least {
+                (least, first_row, ties) = (mode, Some(row), 0);
+            }
+        }
     }
-    order
-}
-
-fn intervals(frame: &Frame, section: &mut Section) -> Result<()> {
-    let (sites, mismatches) = (frame.numbers("sites")?, frame.numbers("mismatches")?);
-    let at = |column: &str| -> Result<Vec<(f64, f64)>> {
-        Ok(mismatches
-            .iter()
-            .zip(&sites)
-            .map(|(differing, sites)| 100.0 * differing / sites)
-            .zip(frame.numbers(column)?)
-            .collect())
-    };
-    let mut plot =
-        Plot::new(Axis::new("Sites that differ (%)").including(0.0), Axis::new("Distance (PAM)").including(0.0));
-    plot.segments(at("credible_low")?.into_iter().zip(at("credible_high")?), SKY.size(1.0).named("Credible interval"));
-    plot.points(at("pam_map")?, BLUE.named("Mode"));
-    let caption = "Repeated changes at a site hide one another, so distant pairs are known less well. At most 1,000 pairs are shown.";
-    section.figure("Uncertainty", caption, plot.draw());
+    let Some(row) = first_row else { return Ok(()) };
+    let pair = table.read(&[QUERY, TARGET], row..row + 1)?;
+    let tied = if ties > 0 { format!(", tied with {}", counted(ties, "other pair")) } else { String::new() };
+    let (query, target) = (pair.text(QUERY)?, pair.text(TARGET)?);
+    section.answer(format!(
+        "The closest pair is {} and {}, at {} PAM{tied}.",
+        query.value(0),
+        target.value(0),
+        number(least)
+    ));
     Ok(())
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn relatives_are_placed_together() {
-        let places = [0.0_f64, 10.0, 1.0, 11.0];
-        assert_eq!(super::nearest_first(4, |a, b| (places[a] - places[b]).abs()), [0, 2, 1, 3]);
-    }
+fn intervals(frame: &Frame, section: &mut Section) -> Result<()> {
+    let (sites, mismatches) = (frame.numbers(SITES)?, frame.numbers(MISMATCHES)?);
+    let percents = || mismatches.iter().zip(&sites).map(|(differing, sites)| 100.0 * differing / sites);
+    let at = |column: &str| -> Result<Vec<(f64, f64)>> { Ok(percents().zip(frame.numbers(column)?).collect()) };
+    let mut plot =
+        Plot::new(Axis::new("Sites that differ (%)").including(0.0), Axis::new("Distance (PAM)").including(0.0));
+    plot.segments(at(CREDIBLE_LOW)?.into_iter().zip(at(CREDIBLE_HIGH)?), SKY.size(1.0).named("Credible interval"));
+    plot.points(at(PAM_MAP)?, BLUE.named("Mode"));
+    plot.rows(Kind::Distances, at(PAM_MAP)?.into_iter().zip(0..));
+    let caption = "Repeated changes at a site hide one another, so distant pairs are known less well. At most 1,000 pairs are shown.";
+    section.figure("Uncertainty", caption, plot.draw());
+    Ok(())
 }
