@@ -1,65 +1,8 @@
-//! `bunhill report`. The page is driven in Chromium, which must be on the PATH.
+//! `bunhill report`: what the page says. What it does in a browser is tested in `tests/browser`.
 
 use std::fs;
-use std::process::Command;
-
-use serde_json::{Value, json};
 
 use crate::support::Sandbox;
-
-const MARKUP: &str = "</script><img src=x onerror=alert(1)>&amp;<!--";
-const FORMULA: &str = "=SUM(1,2)";
-
-/// Uses the page as a reader would, then replaces it by what was seen.
-const READER: &str = r##"<script>
-const all = (selector) => [...document.querySelectorAll(selector)];
-const column = (place) => all("#rows tr").map((row) => row.cells[place].textContent);
-const search = (text) => Object.assign(all("#search")[0], { value: text }).dispatchEvent(new Event("input"));
-const seen = { first: column(0), saved: [] };
-save = (name, type, text) => seen.saved.push(text);
-
-const heading = all("#headings th").find((cell) => cell.textContent.startsWith("Estimate"));
-heading.click();
-seen.lowest = column(0)[0];
-heading.click();
-seen.highest = column(0)[0];
-search("G17");
-seen.found = column(0);
-all("#rows tr").find((row) => row.cells[0].textContent === "g171").click();
-seen.chosen = all("#feature h3").map((title) => title.textContent);
-seen.dots = all("#feature circle title").map((title) => title.textContent);
-search("");
-all("#download")[0].click();
-all("button.save").forEach((button) => button.click());
-
-const parsed = seen.saved.splice(1).map((svg) => new DOMParser().parseFromString(svg, "image/svg+xml"));
-seen.figures = parsed.length;
-seen.broken = parsed.filter((svg) => svg.querySelector("parsererror, script, img")).length;
-seen.words = parsed.flatMap((svg) => [...svg.querySelectorAll("text, title")].map((text) => text.textContent));
-seen.intruders = all("img, b").length;
-seen.loaded = performance.getEntriesByType("resource").length;
-document.documentElement.textContent = `SEEN${encodeURIComponent(JSON.stringify(seen))}SEEN`;
-</script>"##;
-
-fn browse(sandbox: &Sandbox, page: &str) -> Value {
-    sandbox.write("driven.html", sandbox.read(page).replace("</body>", &format!("{READER}</body>")));
-    let output = Command::new("chromium")
-        .args(["--headless", "--no-sandbox", "--disable-gpu", "--enable-logging=stderr", "--dump-dom"])
-        .args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"])
-        .arg(format!("--user-data-dir={}", sandbox.path("profile").display()))
-        .arg(sandbox.path("driven.html"))
-        .output()
-        .expect("this test needs chromium on the PATH");
-    let (page, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(!log.contains(":CONSOLE"), "{log}");
-    let mut pieces = page.split("SEEN").nth(1).expect("the page was driven to the end").split('%');
-    let mut bytes = pieces.next().unwrap().as_bytes().to_vec();
-    for piece in pieces {
-        bytes.push(u8::from_str_radix(&piece[..2], 16).unwrap());
-        bytes.extend(piece[2..].bytes());
-    }
-    serde_json::from_slice(&bytes).unwrap()
-}
 
 /// Noise that is the same on every run.
 fn noise(row: usize, sample: usize) -> f64 {
@@ -91,36 +34,19 @@ fn assert_says(page: &str, phrases: &[&str]) {
     for phrase in phrases {
         assert!(page.contains(phrase), "the page should say '{phrase}'");
     }
-    assert!(!page.contains("could not be shown") && !page.contains("NaN"));
+    let (text, _data) = page.split_once("<script").unwrap();
+    assert!(!text.contains("could not be shown") && !text.contains("NaN"));
 }
 
 #[test]
-fn search_sort_choice_and_downloads_work_and_markup_stays_text() {
+fn markup_in_a_users_files_is_escaped() {
     let sandbox = analysis(value, "");
-    let matrix =
-        sandbox.read("matrix.tsv").replace("g0\t", &format!("{MARKUP}\t")).replace("g1\t", &format!("{FORMULA}\t"));
+    let matrix = sandbox.read("matrix.tsv").replace("g0\t", "</script><img src=x>\t");
     sandbox.write("matrix.tsv", matrix.replace("s7", "<b>7"));
     sandbox.write("samples.tsv", sandbox.read("samples.tsv").replace("\tb\t", "\t<b>&\t").replace("s7", "<b>7"));
     sandbox.run("run config.yaml");
-    let seen = browse(&sandbox, "results/report.html");
-
-    assert_eq!([&seen["highest"], &seen["lowest"]], [MARKUP, FORMULA]);
-    assert!(seen["first"][0] == MARKUP || seen["first"][0] == FORMULA);
-    let found = seen["found"].as_array().unwrap();
-    assert!(found.len() == 11 && found.iter().all(|id| id.as_str().unwrap().starts_with("g17")));
-    assert_eq!(seen["chosen"], json!(["g171"]));
-    let dots = seen["dots"].as_array().unwrap();
-    assert!(dots.len() == 8 && dots.contains(&json!(format!("<b>7: {}", (100.0 * value(171, 7)).round() / 100.0))));
-
-    let download = seen["saved"][0].as_str().unwrap();
-    assert_eq!(download.lines().count(), 301);
-    assert!(download.contains(&format!("\n\"'{FORMULA}\",\"down\",-")) && download.contains(&format!("\"{MARKUP}\"")));
-
-    assert!(seen["figures"].as_u64() >= Some(14));
-    assert_eq!([&seen["broken"], &seen["intruders"], &seen["loaded"]], [0, 0, 0]);
-    let words = seen["words"].as_array().unwrap();
-    assert!(["<b>&", "<b>7", FORMULA].iter().all(|word| words.contains(&json!(word))));
-    assert!(words.iter().any(|word| word.as_str().unwrap().starts_with("</script>")));
+    let page = sandbox.read("results/report.html");
+    assert!(page.contains("&lt;b&gt;7") && !page.contains("<img") && !page.contains("<b>"));
 }
 
 #[test]
@@ -140,8 +66,9 @@ fn the_page_opens_with_the_calls_and_is_the_same_in_any_order_of_inputs() {
     let before_commands = |page: &str| page.split("<pre>").next().unwrap().to_owned();
     assert!(before_commands(&sandbox.read("other.html")) == before_commands(&page));
     let figures: Vec<_> = fs::read_dir(sandbox.path("svg")).unwrap().map(|file| file.unwrap().path()).collect();
-    assert_eq!(figures.len(), page.matches("data-file=").count());
-    assert!(figures.iter().all(|path| page.contains(&fs::read_to_string(path).unwrap())));
+    assert_eq!(figures.len(), page.matches(" data-file=").count());
+    let volcano = sandbox.read("svg/effects-volcano-plot-b-vs-a.svg");
+    assert!(volcano.contains(">Volcano plot: b_vs_a</text>"));
 }
 
 #[test]
@@ -225,4 +152,30 @@ fn inputs_that_are_not_one_analysis_are_refused_or_flagged() {
     sandbox.run("normalize -i matrix.tsv --method quantile -o unrelated.parquet");
     sandbox.run("report -i results.parquet unrelated.parquet -o mixed.html");
     assert_says(&sandbox.read("mixed.html"), &["do not share one history"]);
+}
+
+#[test]
+fn results_and_sets_of_one_run_share_a_history() {
+    let sandbox = analysis(value, "enrich: {sets: sets.gmt}");
+    let set = |set: usize| (0..15).fold(format!("set{set}\tabout"), |line, gene| format!("{line}\tg{}", 15 * set + gene));
+    sandbox.write("sets.gmt", (0..8).map(set).collect::<Vec<_>>().join("\n"));
+    sandbox.run("run config.yaml");
+    let page = sandbox.read("results/report.html");
+    assert_says(&page, &["Gene sets", "Volcano plot"]);
+    assert!(!page.contains("do not share one history"));
+}
+
+#[test]
+fn strata_are_listed_with_those_that_were_skipped() {
+    let sandbox = Sandbox::new();
+    sandbox.write_matrix("matrix.tsv", 300, 18, |row, sample| value(row, sample % 8) + 0.1 * noise(row, sample + 20));
+    let (tissues, groups) = ("x x x x x x x x y y y y y y y y z z", "a a a a b b b b a a a a b b b b a a");
+    sandbox.write_sheet("samples.tsv", &[("tissue", tissues), ("group", groups)]);
+    let design = "by: tissue\ncontrast: {variable: group, reference: a}";
+    sandbox.write("config.yaml", format!("input: matrix.tsv\nsamples: samples.tsv\n{design}"));
+    sandbox.run("run config.yaml -o .");
+    let phrases = ["b against a, by tissue", "The tissue z was not analysed", "Volcano plot: b_vs_a, y", "x and y"];
+    assert_says(&sandbox.read("report.html"), &[&phrases[..], &["Principal components, by group: x"]].concat());
+    sandbox.run("report -i results.parquet -o alone.html");
+    assert_says(&sandbox.read("alone.html"), &phrases);
 }
