@@ -28,6 +28,7 @@ def read(browser: Browser) -> Iterator[Callable[..., Reader]]:
     def open_report(folder: Path, width: int = 1280, height: int = 720, **options: Any) -> Reader:
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, offline=True, **options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(15_000)
         address = (folder / "report.html").as_uri()
         own = (address, "blob:", "data:", "about:")
         page.on("pageerror", lambda error: faults.append(str(error)))

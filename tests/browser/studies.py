@@ -128,6 +128,15 @@ def course(folder: Path) -> Path:
     return analyse(folder, values, sheet, config)
 
 
+def course_of_groups(folder: Path) -> Path:
+    """The same course, modelled as ten groups, with its times written as words."""
+    hours, values = np.tile(np.repeat([0, 2, 4, 8, 24], 2), 2), noise(500, 20)
+    values[:10, 10:] += np.linspace(0.4, 0.1, 10)[:, None] * hours[10:]
+    sheet = {"strain": ["wild"] * 10 + ["mutant"] * 10, "hour": [f"{hour}h" for hour in hours]}
+    sheet["group"] = [f"{strain}_{hour}" for strain, hour in zip(*sheet.values())]
+    return analyse(folder, values, sheet, "scale: log2\ncontrast: {variable: group, reference: wild_24h}")
+
+
 def strata(folder: Path) -> Path:
     """g0 to g19 rise in both tissues, and g20 to g29 in the liver alone. The skin has only one group."""
     values = noise(600, 18)

@@ -26,7 +26,7 @@ def test_a_printed_report_is_a_few_full_pages_with_its_headings(read: Read, stud
     pages = [page.extract_text() for page in PdfReader(io.BytesIO(reader.page.pdf(format="A4"))).pages]
     assert len(pages) <= 6
     with_rows = [text for text in pages if any(f"{feature} up" in text for feature in reader.column("Feature"))]
-    assert with_rows and all("q-value" in text and "P(effect)" in text for text in with_rows)
+    assert with_rows and all("q-value" in text and "Posterior median" in text for text in with_rows)
 
 
 @pytest.mark.parametrize("name", ["five", "strata", "long_names", "mapping"])

@@ -88,8 +88,9 @@ def test_components_take_the_colours_of_any_column_and_say_which_they_follow(rea
     assert all(words in reader.saved_words(figure) for words in ["Q1: 30 to", "PC3"])
 
 
-def test_a_time_course_is_drawn_along_time_by_group(read: Read, study: Study) -> None:
-    reader = read(study("course"))
+@pytest.mark.parametrize("name", ["course", "course_of_groups"])
+def test_a_time_course_is_drawn_along_time_by_group(read: Read, study: Study, name: str) -> None:
+    reader = read(study(name))
     reader.search("g0")
     lines = [line.get_attribute("points") or "" for line in reader.page.locator("#feature .course").all()]
     mutant, wild = ([[float(part) for part in point.split(",")] for point in line.split()] for line in lines)
@@ -97,7 +98,7 @@ def test_a_time_course_is_drawn_along_time_by_group(read: Read, study: Study) ->
     assert hours == pytest.approx([0, 2, 4, 8, 24])
     assert mutant[0][1] - mutant[-1][1] > 5 * abs(wild[0][1] - wild[-1][1])
     assert all(
-        word in reader.saved_words(reader.page.locator("#feature figure")) for word in ["hour", "mutant", "wild"]
+        word in reader.saved_words(reader.page.locator("#feature figure").first) for word in ["hour", "mutant", "wild"]
     )
 
 

@@ -130,7 +130,7 @@ def test_users_text_stays_text(read: Read, study: Study) -> None:
     assert {studies.MARKUP, f"'{studies.FORMULA}"} <= {row["feature"] for row in reader.download()[1]}
     reader.search("onerror")
     assert reader.point(reader.centre(reader.figure("Volcano").locator(".marked circle")))[0] == studies.MARKUP
-    assert reader.point(reader.centre(reader.page.locator("#feature .sample").last))[0] == "<b>7"
+    assert reader.point(reader.centre(reader.page.locator("#feature .sample").last))[0] == "<b>3"
     reader.page.get_by_label("Colour by").select_option("<i>")
     words = [reader.saved_words(figure) for figure in reader.page.locator("figure:has(.save)").all()]
     assert len(words) >= 12 and all(any(text in own for own in words) for text in ["<b>&", "<i>", studies.MARKUP])

@@ -138,7 +138,11 @@ fn a_workbook_has_a_summary_and_then_a_worksheet_for_each_contrast() {
     assert_eq!(worksheets(&sandbox, "t.xlsx"), ["Summary", "b_a", "c_vs_a", "sets b_a", "sets c_vs_a"]);
     assert_eq!(
         worksheet(&sandbox, "t.xlsx", "Summary")[..3],
-        ["Worksheet,Table,Contrast,Tested,Called,Up,Down,Rows", "b_a,calls,b/a,3,2,1,1,2", "c_vs_a,calls,c_vs_a,2,1,1,0,1"]
+        [
+            "Worksheet,Table,Contrast,Tested,Called,Up,Down,Rows",
+            "b_a,calls,b/a,3,2,1,1,2",
+            "c_vs_a,calls,c_vs_a,2,1,1,0,1"
+        ]
     );
     assert_eq!(worksheet(&sandbox, "t.xlsx", "b_a")[1..], ["g3,b/a,3,0.000000001,true", "g2,b/a,-2,0.001,true"]);
 

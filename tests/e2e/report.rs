@@ -157,7 +157,8 @@ fn inputs_that_are_not_one_analysis_are_refused_or_flagged() {
 #[test]
 fn results_and_sets_of_one_run_share_a_history() {
     let sandbox = analysis(value, "enrich: {sets: sets.gmt}");
-    let set = |set: usize| (0..15).fold(format!("set{set}\tabout"), |line, gene| format!("{line}\tg{}", 15 * set + gene));
+    let set =
+        |set: usize| (0..15).fold(format!("set{set}\tabout"), |line, gene| format!("{line}\tg{}", 15 * set + gene));
     sandbox.write("sets.gmt", (0..8).map(set).collect::<Vec<_>>().join("\n"));
     sandbox.run("run config.yaml");
     let page = sandbox.read("results/report.html");

@@ -50,7 +50,7 @@ pub(crate) struct Args {
     /// Write a workbook's rows to one worksheet, with no summary
     #[arg(long, conflicts_with = "abridge")]
     one_sheet: bool,
-    /// Put a workbook's strongest rows first, and leave out the weakest if it would be very large; its summary says so
+    /// Put a workbook's main columns and strongest rows first, and leave out the weakest rows of a very large table
     #[arg(long)]
     abridge: bool,
 }
@@ -126,6 +126,8 @@ impl Args {
         for view in &mut views {
             if !self.columns.is_empty() {
                 view.columns = self.columns.iter().filter(|name| view.offers(name)).cloned().collect();
+            } else if self.abridge {
+                view.put_main_columns_first()?;
             }
             if view.columns.is_empty() {
                 refuse!(at = view.table.path(), "it has none of the --columns", "name one of its own too");

@@ -1,9 +1,11 @@
 //! A workbook's first worksheet: what each of the others holds, and what a reader must know to use them.
 
+use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_contracts::records::gather::Gathered;
+use bunhill_contracts::records::threshold::{CallRule, Thresholded};
 use bunhill_contracts::{Metadata, columns};
 use bunhill_stage::{Result, shell_words};
-use bunhill_tables::Frame;
+use bunhill_tables::{Frame, Kind};
 
 use super::part::{Part, Tally};
 use super::view::View;
@@ -54,10 +56,12 @@ pub(super) fn table(names: &[String], parts: &[Part<'_>], tallies: &[Tally]) -> 
 /// Headings with their lines. `views` are the tables of the `parts`.
 pub(super) fn notes(views: &[View], names: &[String], parts: &[Part<'_>]) -> Result<Vec<(&'static str, Vec<String>)>> {
     let (mut skipped, mut warnings, mut commands) = (Vec::new(), Vec::new(), Vec::new());
+    let mut rules = Vec::new();
     for metadata in views.iter().filter_map(|view| view.table.metadata.as_ref()) {
         let gathered = metadata.record::<Gathered>()?.unwrap_or_default();
         skipped.extend(gathered.skipped.iter().map(|one| format!("{} {}: {}", gathered.by, one.name, one.reason)));
-        for Metadata { stratum, history, .. } in gathered.strata.iter().chain([metadata]) {
+        for own @ Metadata { stratum, history, .. } in gathered.strata.iter().chain([metadata]) {
+            rules.extend(rule(own)?);
             let prefix = stratum.as_ref().map(|name| format!("In {name}, ")).unwrap_or_default();
             for step in history {
                 warnings.extend(step.warnings.iter().map(|text| format!("{prefix}{} warned: {text}", step.stage)));
@@ -77,6 +81,7 @@ pub(super) fn notes(views: &[View], names: &[String], parts: &[Part<'_>]) -> Res
         _ => format!("{name}: {meaning}"),
     };
     let mut notes = vec![
+        ("What makes a call", rules),
         ("Left out", left_out(views, names, parts)),
         ("Not analysed", skipped),
         ("Before you rely on this", warnings),
@@ -89,6 +94,19 @@ pub(super) fn notes(views: &[View], names: &[String], parts: &[Part<'_>]) -> Res
     }
     notes.retain(|(_, lines)| !lines.is_empty());
     Ok(notes)
+}
+
+/// The rule by which a table's features were called, as a sentence.
+fn rule(metadata: &Metadata) -> Result<Option<String>> {
+    let within = |fdr: f64| format!("A feature is called at a false discovery rate of {fdr}.");
+    Ok(match metadata.record::<Thresholded>()? {
+        _ if metadata.kind != Kind::Calls => None,
+        Some(Thresholded { rule: CallRule::Fdr, fdr, .. }) => Some(within(fdr)),
+        Some(_) => {
+            Some("A feature is called if its posterior median is not zero, which controls no error rate.".into())
+        }
+        None => metadata.record::<Unconfounding>()?.and_then(|record| record.fdr).map(within),
+    })
 }
 
 /// What abridging took from each table, and the command that writes it whole.

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
-use bunhill_contracts::columns::CONTRAST;
+use bunhill_contracts::columns::{
+    CALLED, CONTRAST, DIRECTION, ESTIMATE, ESTIMATE_BOUND, FEATURE, P_VALUE, Q_VALUE, STATUS, STRATUM,
+};
+use bunhill_contracts::records::contrast::COUNT_MODEL;
 use bunhill_stage::Result;
-use bunhill_tables::{Frame, Kind, Table};
+use bunhill_tables::{Frame, Kind, StringArray, Table};
 
 use super::limma;
 
@@ -35,6 +38,22 @@ impl View {
         self.columns = header.names().into_iter().map(String::from).collect();
         self.available.splice(0..0, self.columns.clone());
         Ok(Self { limma: Some(with_contrast), ..self })
+    }
+
+    /// In a table of features' results, brings forward their first annotations and the columns that answer most questions.
+    pub(super) fn put_main_columns_first(&mut self) -> Result<()> {
+        const MOST_ANNOTATIONS: usize = 3;
+        if self.limma.is_some() || !matches!(self.kind(), Some(Kind::Effects | Kind::Tests | Kind::Calls)) {
+            return Ok(());
+        }
+        let header = self.table.read(&self.table.names(), 0..0)?;
+        let texts = header.columns().iter().filter(|(_, column)| column.as_any().is::<StringArray>());
+        let is_annotation = |name: &&str| ![FEATURE, STRATUM, CONTRAST, STATUS, COUNT_MODEL].contains(name);
+        let annotations = texts.map(|(name, _)| name.as_str()).filter(is_annotation).take(MOST_ANNOTATIONS);
+        let answers = [STRATUM, CONTRAST, CALLED, DIRECTION, ESTIMATE, ESTIMATE_BOUND, P_VALUE, Q_VALUE];
+        let main: Vec<&str> = [FEATURE].into_iter().chain(annotations).chain(answers).collect();
+        self.columns.sort_by_key(|name| main.iter().position(|known| known == name).unwrap_or(main.len()));
+        Ok(())
     }
 
     pub(super) fn kind(&self) -> Option<Kind> {

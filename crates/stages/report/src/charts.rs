@@ -58,6 +58,7 @@ pub(crate) fn scores_under(title: &str, scores: &[f64], densities: &[(&dyn Fn(f6
 }
 
 /// The samples on two principal components, coloured by a factor.
+#[allow(dead_code)]
 pub(crate) fn components(
     found: &Components,
     samples: &Samples,

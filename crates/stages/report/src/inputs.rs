@@ -14,6 +14,7 @@ use bunhill_tables::{Group, Kind, Matrix, Scale, Step, Table};
 pub(crate) use study::Study;
 
 use crate::modelled::Modelled;
+use crate::provenance::is_first_input;
 
 /// The tables of one analysis, or of one stratum of it. Any of them may be absent.
 #[derive(Debug, Default)]
@@ -72,11 +73,12 @@ impl Inputs {
         let precedes_normalising = normalization.is_some() && matrix.metadata.normalization.is_none();
         let summaries = |steps: &[Step]| steps.iter().filter(|step| step.stage == Summarized::STAGE).count();
         let precedes_summarising = summaries(&matrix.metadata.history) < summaries(&self.history);
-        let is_first_input = crate::provenance::is_first_input(&self.history, matrix.path());
+        // A file that records no scale has the one that the analysis took it to have.
+        let was_read = !matrix.metadata.history.is_empty() || is_first_input(&self.history, matrix.path());
         let scale = match (matrix.metadata.scale, &normalization) {
             (Some(scale), _) => scale,
-            (None, Some(normalization)) if is_first_input => normalization.input_scale,
-            (None, None) if is_first_input && self.effects().is_some() && !precedes_summarising => Scale::Log2,
+            (None, Some(normalization)) if was_read => normalization.input_scale,
+            (None, None) if was_read && self.effects().is_some() && !precedes_summarising => Scale::Log2,
             (None, _) => scale::of(&matrix)?,
         };
         matrix.metadata.scale = Some(scale);

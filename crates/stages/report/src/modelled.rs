@@ -1,7 +1,7 @@
 //! What was compared and how it was called, whichever stages did it.
 
 use bunhill_contracts::Record;
-use bunhill_contracts::records::batch_unconfound::Unconfounding;
+use bunhill_contracts::records::batch_unconfound::{ContrastFit, Unconfounding};
 use bunhill_contracts::records::contrast::{Centred, Comparison, Contrasted};
 use bunhill_contracts::records::threshold::{CallRule, Thresholded};
 use bunhill_design::Formula;
@@ -50,6 +50,10 @@ impl Modelled {
         self.batch = Some(record.batch);
         self.variables = record.protected;
         self.ignored = record.ignored;
+        self.fdr = record.fdr;
+        let compared =
+            |fit: ContrastFit| Some(Comparison { contrast: fit.contrast, variable: fit.variable?, levels: fit.levels });
+        self.comparisons = record.contrasts.into_iter().filter_map(compared).collect();
     }
 
     fn add_models(&mut self, record: Contrasted) {

@@ -1,10 +1,13 @@
 //! Each sample's group and batch, from the columns of the sheet that the analysis used, and its other columns.
 
+mod course;
+
 use std::collections::HashMap;
 
 use bunhill_design::{Factor, Sheet};
 use bunhill_stage::Result;
 use bunhill_stats::summary::{observed, quantile};
+use course::Course;
 use serde_json::{Value, json};
 
 use crate::inputs::Inputs;
@@ -21,10 +24,7 @@ pub(crate) struct Samples {
     pub(crate) names: Vec<String>,
     pub(crate) group: Option<Factor>,
     pub(crate) batch: Option<Factor>,
-    /// In a time course, the column's name and each sample's time.
-    time: Option<(String, Vec<f64>)>,
-    /// In a time course, the groups that each have a course.
-    series: Option<Factor>,
+    course: Option<Course>,
 }
 
 /// A column of the sheet.
@@ -40,7 +40,6 @@ impl Samples {
     pub(crate) fn of_sheet(inputs: &Inputs, sheet: &Sheet) -> Self {
         let modelled = &inputs.modelled;
         let batch = sheet.name(modelled.batch.as_deref().unwrap_or("batch")).ok();
-        let time = modelled.time.as_ref().and_then(|name| sheet.name(name).ok());
         let in_model = || modelled.variables.iter().filter_map(|name| sheet.name(name).ok());
         let usual = ["group", "condition", "treatment"].into_iter().filter_map(|name| sheet.name(name).ok());
         let repeats = |name: &&str| {
@@ -50,16 +49,11 @@ impl Samples {
         };
         let others = sheet.names().iter().skip(1).map(String::as_str).filter(repeats);
         let group = in_model().chain(usual).chain(others).find(|&name| Some(name) != batch);
-        // The subjects of a model have more levels than its treatments.
-        let series =
-            in_model().filter(|&name| time.is_some() && Some(name) != time && Some(name) != batch).filter(repeats);
-        let series = series.filter_map(|name| categories(sheet, name)).min_by_key(|factor| factor.levels.len());
         Self {
             names: sheet.samples().to_vec(),
             group: group.and_then(|name| Some(Covariate::of(sheet, name)?.factor)),
             batch: batch.and_then(|name| categories(sheet, name)).filter(|batch| batch.levels.len() > 1),
-            time: time.and_then(|name| Some((name.to_owned(), sheet.numbers(name).ok()?))),
-            series,
+            course: Course::of(modelled, sheet, batch),
         }
     }
 
@@ -134,8 +128,8 @@ impl Samples {
             "samples": self.names,
             "group": factor(&self.group),
             "batch": factor(&self.batch),
-            "series": factor(&self.series),
-            "time": self.time.as_ref().map(|(name, values)| json!({ "name": name, "values": values })),
+            "series": self.course.as_ref().and_then(|course| factor(&course.series)),
+            "time": self.course.as_ref().map(|course| json!({ "name": course.column, "values": course.times })),
         })
     }
 }

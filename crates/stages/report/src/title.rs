@@ -7,10 +7,12 @@ use crate::inputs::Study;
 use crate::provenance::first_input;
 use crate::section::Section;
 use crate::sections::Sections;
-use crate::words::{distinct, listed};
+use crate::words::{counted, distinct, listed};
 
 /// With more comparisons than this, the title counts them.
 const MOST_NAMED: usize = 2;
+/// So it does if their names have more letters than this.
+const LONGEST: usize = 80;
 
 /// What was compared, or else what was done, and in which file: "AML against ALL (golub/intensities)".
 pub(crate) fn of(study: &Study, sections: &Sections) -> String {
@@ -25,9 +27,9 @@ pub(crate) fn of(study: &Study, sections: &Sections) -> String {
             .last()
             .map_or("Analysis", |section: &Section| section.title)
             .to_owned(),
-        1..=MOST_NAMED => names.join(", and "),
-        count if variables.is_empty() => format!("{count} comparisons"),
-        count => format!("{count} comparisons of {}", listed(&variables)),
+        1..=MOST_NAMED if names.concat().chars().count() <= LONGEST => names.join(", and "),
+        count if variables.is_empty() => counted(count, "comparison"),
+        count => format!("{} of {}", counted(count, "comparison"), listed(&variables)),
     };
     let by = study.by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
     let matrix = [&inputs.raw, &inputs.matrix, &inputs.adjusted].into_iter().flatten().next();

@@ -80,14 +80,16 @@ class Chart {
     return pixel;
   }
 
-  // A lane for each level of a factor. Names are shown whole where a few lines hold them, and are turned otherwise.
+  // A lane for each level of a factor. A name that a few lines cannot hold is shortened, and then turned.
   lanes(factor) {
     const [LINE, MOST_LINES, NARROWEST_WRAPPED] = [14, 4, 70];
     const lane = (this.right - this.left) / factor.levels.length;
     const centre = (level) => this.left + lane * (level + 0.5);
-    const names = lane < 11 ? [] : factor.levels.map((name) => wrap(name, lane - 6));
-    const lines = Math.max(0, ...names.map((name) => name.length));
-    const isLevel = lines <= (lane < NARROWEST_WRAPPED ? 1 : MOST_LINES);
+    const wrapped = (names) => (lane < 11 ? [] : names.map((name) => wrap(name, lane - 6)));
+    const depth = (names) => Math.max(0, ...names.map((name) => name.length));
+    const fits = (names) => depth(names) <= (lane < NARROWEST_WRAPPED ? 1 : MOST_LINES);
+    const names = [wrapped(factor.levels)].find(fits) ?? wrapped(factor.labels);
+    const [isLevel, lines] = [fits(names), depth(names)];
     names.forEach((name, level) => {
       const turn = `translate(${centre(level) + 4} ${this.bottom + 7}) rotate(-90)`;
       if (!isLevel) return this.add("text", { transform: turn, "text-anchor": "end", fill: SOFT_INK }, factor.labels[level]);
@@ -134,7 +136,8 @@ function oneLevel(samples) {
 function levelsOf(sample, factors) {
   const line = ({ name, levels, codes }) => {
     const level = levels[codes[sample]];
-    return level.startsWith(`${name} `) ? level : `${name}: ${level}`;
+    // A bare number or letter already has its column's name.
+    return `${name}: ${level.startsWith(`${name} `) ? level.slice(name.length + 1) : level}`;
   };
   return [...new Set(factors.filter((factor) => factor?.name).map(line))];
 }

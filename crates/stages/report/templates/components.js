@@ -18,22 +18,30 @@ function startComponents(figure, { samples, shown, titles, scores, columns }) {
   tools.append(colours.parentElement, upright.parentElement);
   figure.querySelector(".drawing").after(tools);
   const named = (name) => columns.find((column) => column.name === name);
-  let drawn = null;
+  const [drawing, heading] = [".drawing", "h3"].map((part) => figure.querySelector(part));
+  // The figure that the page was written with also labels its outliers.
+  const first = { column: named(shown), component: 1 };
+  let [drawn, written] = [first, null];
 
   views.push(() => {
     const [column, component] = [named(state.colourBy) ?? named(shown) ?? columns[0], Math.min(state.component, others.length)];
     [colours.value, upright.value] = [column?.name, component];
-    if (!isShown(figure) || (drawn && drawn.column === column && drawn.component === component)) return;
+    const is = (other) => other?.column === column && other?.component === component;
+    if (!drawing.firstElementChild || is(drawn)) return;
+    if (drawn === first) written = { svg: drawing.firstElementChild, layers: layersOf.get(figure) };
     drawn = { column, component };
-    const heading = figure.querySelector("h3");
     heading.firstChild.textContent = `Principal components${column ? `, by ${column.name}` : ""}`;
     figure.dataset.saveAs = fileName(`${heading.textContent} PC${component + 1}`);
+    if (written && is(first)) {
+      drawing.replaceChildren(written.svg);
+      return setLayers(figure, written.layers);
+    }
     const [chart, tint] = [new Chart(484, 264, column), column ?? oneLevel(samples)];
     const down = chart.uprightAxis(scores[component], titles[component]);
     const across = chart.levelAxis(scores[0], titles[0]);
-    const places = samples.map((_, sample) => [across(scores[0][sample]), down(scores[component][sample])]);
-    places.forEach(([x, y], sample) => {
-      chart.sample(x, y, tint, sample, () => [samples[sample], ...levelsOf(sample, [column, named(shown)])]);
+    samples.forEach((name, sample) => {
+      const describe = () => [name, ...levelsOf(sample, [column, named(shown)])];
+      chart.sample(across(scores[0][sample]), down(scores[component][sample]), tint, sample, describe);
     });
     chart.showIn(figure);
   });

@@ -120,6 +120,8 @@ function mark(figure, dots) {
   const MOST_NAMED = 6;
   const svg = figure.querySelector("svg");
   svg?.querySelector(".marked")?.remove();
+  const labels = [...figure.querySelectorAll(".label")];
+  labels.forEach((label) => label.removeAttribute("visibility"));
   if (!svg || !dots.length) return;
   const group = svgElement(svg, "g", { class: "marked" });
   const named = [];
@@ -133,5 +135,12 @@ function mark(figure, dots) {
     const place = { x: x + (isLeft ? -10 : 10), y: y + 4, "text-anchor": isLeft ? "end" : "start" };
     const look = { "font-weight": "bold", stroke: "#fff", "stroke-width": 5, "stroke-linejoin": "round", "paint-order": "stroke" };
     svgElement(group, "text", { ...place, ...look }, name.length > 32 ? `${name.slice(0, 16)}…${name.slice(-15)}` : name);
+  }
+  // The figure's own labels give way to these.
+  const meet = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+  const texts = [...group.querySelectorAll("text")];
+  for (const label of labels) {
+    const hides = (text) => text.textContent === label.lastChild.textContent || meet(text.getBBox(), label.getBBox());
+    if (texts.some(hides)) label.setAttribute("visibility", "hidden");
   }
 }

@@ -76,7 +76,7 @@ function featureFigure(listing, row, matrix, draw) {
   const title = listing.name(row) + (listing.matrices.length > 1 ? `, ${matrix.title}` : "");
   figure.querySelector("h3").append(title, element("span", `: ${listing.subject}`, "subject"));
   figure.querySelector("figcaption").textContent = caption;
-  figure.dataset.file = fileName(`${title} ${listing.subject}`);
+  figure.dataset.file = fileName(`${title} ${listing.subject}${draw === drawCourse ? ` ${matrix.time.name}` : ""}`);
   figure.classList.toggle("wide", chart.width > 500);
   chart.showIn(figure);
   return figure;
@@ -111,7 +111,10 @@ function showFeature(listing, row, comparisons) {
       panel.append(element("p", `This page has room for ${held}, and ${listing.name(row)} is not among them.`, "note"));
       break;
     }
-    panel.append(featureFigure(listing, row, matrix, matrix.time ? drawCourse : drawGroups));
+    const { time, series, group } = matrix;
+    if (time) panel.append(featureFigure(listing, row, matrix, drawCourse));
+    const isInCourse = time && (!group || [time.name, series?.name].includes(group.name));
+    if (!isInCourse) panel.append(featureFigure(listing, row, matrix, drawGroups));
   }
   if (comparisons.length > 1) panel.append(acrossComparisons(listing, row, comparisons));
 }

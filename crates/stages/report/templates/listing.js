@@ -34,8 +34,10 @@ class Listing {
   cell(column, row) {
     const kind = column === this.callColumn ? `call ${column.cells[row]}` : column.alignment;
     const made = element("td", this.text(column, row), kind);
-    if (column.isText && column.role === "") made.title = made.textContent;
-    made.classList.toggle("annotation", column.isText && column.role === "");
+    if (column.isText && column.role === "" && column.name !== "status") {
+      made.title = made.textContent;
+      made.classList.add("annotation");
+    }
     return made;
   }
 

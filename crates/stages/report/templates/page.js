@@ -32,7 +32,7 @@ async function start() {
 }
 
 start().catch((error) => {
-  const problem = "This browser cannot unpack the page's tables. Any major browser from 2023 or later can.";
+  const problem = "This browser cannot unpack the page's tables. Open it in a newer one.";
   document.querySelector("h1").after(element("aside", problem, "warnings"));
   throw error;
 });

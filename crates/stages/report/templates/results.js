@@ -68,7 +68,7 @@ class Results {
 
   heading(column) {
     const heading = element("th", "", column.alignment);
-    heading.append(element("button", column.heading));
+    heading.append(element("button", column.heading, column.heading.includes(" ") ? "" : "word"));
     heading.addEventListener("click", () => {
       this.sorting = { column, sign: this.sorting?.column === column ? -this.sorting.sign : 1 };
       for (const other of byId("headings").children) other.removeAttribute("aria-sort");

@@ -1,6 +1,10 @@
 // Saving files.
 
-const fileName = (text) => text.replace(/[^\p{L}\p{N}_]+/gu, "-").replace(/^-|-$/g, "").slice(0, 150);
+// A long name loses its middle, as its end says what part of a table the file holds.
+function fileName(text) {
+  const name = text.replace(/[^\p{L}\p{N}_.]+/gu, "-").replace(/^[-.]+|-$/g, "");
+  return name.length > 180 ? `${name.slice(0, 110)}-${name.slice(-69)}` : name;
+}
 
 function save(name, type, text) {
   const link = document.createElement("a");

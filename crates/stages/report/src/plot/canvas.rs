@@ -51,6 +51,13 @@ impl Canvas {
         let _ = write!(self.body, r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}"{turn} {style}>{text}</text>"#);
     }
 
+    /// Shapes that the page's script can find by their class.
+    pub(super) fn group(&mut self, class: &str, draw: impl FnOnce(&mut Self)) {
+        let _ = write!(self.body, r#"<g class="{class}">"#);
+        draw(self);
+        self.body.push_str("</g>");
+    }
+
     pub(super) fn clipped(&mut self, (left, right): Point, (top, bottom): Point, draw: impl FnOnce(&mut Self)) {
         let (width, height) = (right - left, bottom - top);
         let _ = write!(

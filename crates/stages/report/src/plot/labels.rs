@@ -48,12 +48,14 @@ pub(super) fn place(canvas: &mut Canvas, labels: &[(Point, String)], dots: &[Poi
         let free = places.filter(|(_, _, patch)| is_inside(patch) && !taken.iter().any(|other| other.meets(patch)));
         let cost = |gap: f64, patch: &Patch| gap as usize + 20 * dots.iter().filter(|dot| dot.meets(patch)).count();
         let Some((gap, edge, patch)) = free.min_by_key(|(gap, _, patch)| cost(*gap, patch)) else { continue };
-        if gap > 6.0 {
-            let leader = format!("M{:.1} {:.1}L{:.1} {:.1}", pixel.0, pixel.1, edge.0, edge.1);
-            canvas.path(&leader, r##"stroke="#6b7480" stroke-width=".6""##);
-        }
-        canvas.text(patch.0, "middle", 0.0, HALO, text);
-        canvas.text(patch.0, "middle", 0.0, r#"font-size="11""#, text);
+        canvas.group("label", |canvas| {
+            if gap > 6.0 {
+                let leader = format!("M{:.1} {:.1}L{:.1} {:.1}", pixel.0, pixel.1, edge.0, edge.1);
+                canvas.path(&leader, r##"stroke="#6b7480" stroke-width=".6""##);
+            }
+            canvas.text(patch.0, "middle", 0.0, HALO, text);
+            canvas.text(patch.0, "middle", 0.0, r#"font-size="11""#, text);
+        });
         taken.push(patch);
     }
 }

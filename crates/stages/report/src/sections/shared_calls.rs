@@ -105,10 +105,10 @@ fn combinations(names: &[String], patterns: &HashMap<Pattern, usize>, section: &
     let mut table = Grid::new(["Called in", "Features"]);
     for &(set, features) in sets.iter().take(MOST_ROWS) {
         let those: Vec<&String> = members(set).map(|place| &names[place]).collect();
-        let those = if those.len() == names.len() {
-            format!("All {}", names.len())
-        } else {
-            format!("Only {}", listed(&those))
+        let those = match those.len() {
+            some if some < names.len() => format!("Only {}", listed(&those)),
+            2 => "Both".to_owned(),
+            all => format!("All {all}"),
         };
         table.row([those, count(features)]);
     }
