@@ -3,7 +3,16 @@
 import pyarrow.parquet as pq
 from harness import Bench, Word
 
-SHAPES = [(1_000, 6), (20_000, 12), (60_000, 500), (600_000, 50), (5_000, 10_000), (850_000, 1_000)]
+SHAPES = [
+    (1_000, 6),
+    (20_000, 12),
+    (60_000, 500),
+    (600_000, 50),
+    (5_000, 10_000),
+    (2_000, 50_000),
+    (10_000_000, 8),
+    (850_000, 1_000),
+]
 LARGE_VALUES = 100_000_000
 
 
@@ -25,8 +34,8 @@ def shape(bench: Bench, features: int, samples: int) -> None:
     folder = bench.simulated(f"shape-{features}-{samples}", *size)
     raw, logs, spare = folder / "matrix.parquet", "normalized.parquet", "spare.parquet"
     design = ("-s", folder / "samples.tsv", "--variable", "group", "--reference", "control", "--batch", "batch")
-    time("vsn", "normalize", "-i", raw, "-o", logs, needed=True)
-    for method in ("quantile", "median"):
+    time("vsn", "normalize", "-i", raw, "--method", "vsn", "-o", logs, needed=True)
+    for method in ("ratio", "quantile", "median"):
         time(method, "normalize", "-i", raw, "--method", method, "-o", spare)
     for flags in (("--sample-weights",), ("--latent", "auto"), ("--formula", "~ (1|donor)"), ("--test", "group")):
         time(f"contrast {flags[0]}", "contrast", "-i", logs, *design, *flags, "-o", spare)
@@ -42,7 +51,8 @@ def shape(bench: Bench, features: int, samples: int) -> None:
     time("report", "report", "-i", logs, "calls.parquet", "-s", folder / "samples.tsv", "-o", "report.html")
     if is_large:
         for source, job, words in (
-            (raw, "vsn", ("normalize",)),
+            (raw, "vsn", ("normalize", "--method", "vsn")),
+            (raw, "ratio", ("normalize", "--method", "ratio")),
             (raw, "quantile", ("normalize", "--method", "quantile")),
             (bench.data / logs, "contrast", ("contrast", *design)),
             (bench.data / logs, "batch-unconfound", ("batch-unconfound", *design)),

@@ -2,6 +2,7 @@
 //!
 //! A `Survey` reads a few samples, a `Profile` describes their values, and `rules` holds every rule that decides.
 
+mod columns;
 mod copies;
 pub mod counts;
 mod lost_history;
@@ -15,6 +16,7 @@ use std::collections::HashMap;
 
 use bunhill_tables::{Matrix, Scale};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+pub use columns::by_column;
 pub use counts::renormalized;
 pub use profile::Profile;
 use rules::Verdict;

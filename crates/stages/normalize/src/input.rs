@@ -7,6 +7,7 @@ use bunhill_contracts::NormalizationMethod as Method;
 use bunhill_contracts::columns::FEATURE;
 use bunhill_contracts::records::normalize::Normalized;
 use bunhill_stage::features::Matching;
+use bunhill_stage::scale::by_column;
 use bunhill_stage::{Result, refuse};
 use bunhill_stats::random::subsample;
 use bunhill_stats::simd::ln;
@@ -145,13 +146,13 @@ fn empty_rows(matrix: &Matrix) -> Result<Vec<usize>> {
     let mut seen = 1;
     while let (Some(&first), Some(&last), true) = (empty.first(), empty.last(), seen < matrix.samples().len()) {
         let doubtful = matrix.with_rows(first..last + 1);
-        let samples = seen..matrix.samples().len().min(seen + MOST_AT_ONCE.min(2 * seen));
-        seen = samples.end;
-        let filled_in = |sample: usize| {
-            let column = doubtful.column(sample)?;
+        let count = (2 * seen).min(MOST_AT_ONCE).min(matrix.samples().len() - seen);
+        let filled_in = |place: usize| {
+            let column = doubtful.column(seen + place)?;
             Ok(empty.iter().map(|row| is_filled(column[row - first])).collect())
         };
-        let filled = samples.into_par_iter().map(filled_in).collect::<Result<Vec<Vec<bool>>>>()?;
+        let filled = by_column(&doubtful, count).map(filled_in).collect::<Result<Vec<Vec<bool>>>>()?;
+        seen += count;
         let still_empty = (0..empty.len()).filter(|&place| !filled.iter().any(|column| column[place]));
         empty = still_empty.map(|place| empty[place]).collect();
     }

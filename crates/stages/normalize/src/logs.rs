@@ -3,7 +3,7 @@
 use bunhill_contracts::NormalizationMethod;
 use bunhill_contracts::records::normalize::Normalized;
 use bunhill_stage::Result;
-use bunhill_stage::scale::Sink;
+use bunhill_stage::scale::{Sink, by_column};
 use bunhill_stats::summary::{mean, median, observed};
 use bunhill_tables::Frame;
 use rayon::prelude::*;
@@ -31,7 +31,7 @@ fn median_shifts(input: &Input) -> Result<Vec<f64>> {
         values.retain(|value| !value.is_nan());
         Ok(median(&mut values))
     };
-    let medians = (0..input.matrix.samples().len()).into_par_iter().map(median_of).collect::<Result<Vec<f64>>>()?;
+    let medians = by_column(input.matrix, input.matrix.samples().len()).map(median_of).collect::<Result<Vec<f64>>>()?;
     let target = mean(&observed(&medians));
     Ok(medians.iter().map(|median| target - median).collect())
 }

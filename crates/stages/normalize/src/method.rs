@@ -57,9 +57,13 @@ impl Choice {
         }
         // Format version 1 called TPM an intensity, and gave it a pseudocount.
         let is_models = |scale| scale == saved.input_scale || scale == Scale::Tpm && saved.pseudocount > 0.0;
+        // A few new samples may not show what their zeros mean, and the model knows.
         let mut declared = matrix.with_rows(0..matrix.rows());
-        declared.metadata.scale =
-            scale::guess(matrix)?.is_none().then_some(saved.input_scale).or(matrix.metadata.scale);
+        if let (None, None, _) | (None, Some(Scale::Intensity), Scale::Tpm) =
+            (matrix.metadata.scale, scale::guess(matrix)?, saved.input_scale)
+        {
+            declared.metadata.scale = Some(saved.input_scale);
+        }
         let Examined { scale, profile } = scale::examine(&declared, is_models)?;
         if !is_models(scale) {
             let (found, needed) = (scale::evidence(matrix, scale), saved.input_scale);

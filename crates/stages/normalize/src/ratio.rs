@@ -7,7 +7,7 @@
 //! The cost is linear in the values.
 
 use bunhill_contracts::records::normalize::Normalized;
-use bunhill_stage::scale::Sink;
+use bunhill_stage::scale::{Sink, by_column};
 use bunhill_stage::{Result, refuse};
 use bunhill_stats::summary::{gather, mean, median, observed};
 use bunhill_tables::{Block, Frame};
@@ -152,7 +152,7 @@ fn shifts_to_model(input: &Input, model: &Frame, floor: Option<f64>) -> Result<V
         to_measured_logs(input, &mut values, floor);
         Ok(median_shift(values.into_iter(), &means))
     };
-    (0..input.matrix.samples().len()).into_par_iter().map(shift).collect()
+    by_column(input.matrix, input.matrix.samples().len()).map(shift).collect()
 }
 
 /// Refuses a sample that has values but no shift, which would lose them all.

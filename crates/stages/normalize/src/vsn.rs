@@ -120,11 +120,13 @@ fn estimate(input: &Input, strata: &Factor) -> Result<(VsnParameters, f64, Frame
         drop_zeros(&mut block);
     }
     let codes: Vec<usize> = rows.iter().map(|&row| strata.codes[row]).collect();
-    let sketched =
-        if block.values.len() > SKETCH_ABOVE_VALUES { (rows.len() / 10).max(fit::FEWEST_SKETCHED_ROWS) } else { 0 };
+    let sketched = (rows.len() / 10).max(fit::FEWEST_SKETCHED_ROWS);
+    let is_worth_a_sketch = block.values.len() > SKETCH_ABOVE_VALUES && 2 * sketched <= rows.len();
+    let sketched = if is_worth_a_sketch { sketched } else { 0 };
     let sketch = subsample(rows.iter().map(|&row| ids.value(row)), sketched, input.options.seed);
-    let fit = Problem { values: &block.values, strata: &codes, stratum_count: strata.levels.len(), reference: None }
-        .solve(&sketch);
+    let problem =
+        Problem { samples: block.columns, strata: &codes, stratum_count: strata.levels.len(), reference: None };
+    let fit = problem.solve(block.values, &sketch);
     let Fit { calibrations, means, variance } = fit.map_err(|failure| failure.explain(input, strata, 0))?;
     let kept_share = kept_share(&calibrations, &means, &codes);
     let output_offset = |samples: &Vec<Calibration>| {
@@ -157,8 +159,8 @@ fn apply(input: &Input, strata: &Factor, table: &Frame, saved: VsnParameters) ->
             drop_zeros(&mut block);
         }
         let reference = Some(Reference { means: &means, variance: saved.variance });
-        let fit =
-            Problem { values: &block.values, strata: &codes, stratum_count: strata.levels.len(), reference }.solve(&[]);
+        let problem = Problem { samples: 1, strata: &codes, stratum_count: strata.levels.len(), reference };
+        let fit = problem.solve(block.values, &[]);
         Ok(fit.map_err(|failure| failure.explain(input, strata, sample))?.calibrations.concat())
     };
     let by_sample = (0..input.matrix.samples().len()).into_par_iter().map(calibrate).collect::<Result<Vec<_>>>()?;

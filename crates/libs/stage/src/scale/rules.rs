@@ -91,7 +91,7 @@ fn small_values(values: &Profile) -> Option<Verdict> {
     let (is_positive, is_panel) = (values.least >= 0.0, is_small_panel(values.features));
 
     if is_panel && is_positive {
-        doubt(&[Intensity, Log2], "a small panel of small values may be concentrations or logarithms")
+        doubt(&[Intensity, Log2, Proportion], "a small panel of small values may be concentrations or logarithms")
     } else if is_ratio || !is_panel && skew > 6.0 && tail > 3.3 && is_noise_proportional {
         None
     } else if is_positive && values.greatest <= 1.0 {

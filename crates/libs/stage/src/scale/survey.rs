@@ -6,7 +6,7 @@ use bunhill_tables::{Matrix, Scale};
 use rayon::prelude::*;
 
 use super::profile::{LARGEST_LOG, Profile, Sample};
-use super::rules;
+use super::{by_column, rules};
 use crate::{Result, refuse};
 
 /// Every sample of a matrix up to this size is read, and [`FEW_SAMPLES`] of a larger one.
@@ -34,8 +34,8 @@ impl<'a> Survey<'a> {
         let mut chosen = subsample(all.iter().map(String::as_str), count, 0);
         chosen.sort_by_key(|&sample| &all[sample]);
         let stride = matrix.rows().div_ceil(KEPT_ROWS);
-        let read = |&sample: &usize| Ok(Sample::new(&matrix.column(sample)?, stride));
-        let samples = chosen.par_iter().map(read).collect::<Result<Vec<Sample>>>()?;
+        let read = |place: usize| Ok(Sample::new(&matrix.column(chosen[place])?, stride));
+        let samples = by_column(matrix, chosen.len()).map(read).collect::<Result<Vec<Sample>>>()?;
         let ids = chosen.iter().map(|&sample| all[sample].as_str()).collect();
         Ok(Self { matrix, profile: Profile::new(&samples), samples, ids })
     }
@@ -46,6 +46,9 @@ impl<'a> Survey<'a> {
 
     /// Refuses a matrix whose values are not all on one scale, so that no guess would be right.
     pub(super) fn check_one_scale(&self) -> Result<()> {
+        if self.samples.iter().all(|sample| sample.least >= 0.0 && sample.greatest <= 0.0) {
+            refuse!(at = self.matrix.path(), "every value is zero or missing");
+        }
         self.check_strays()?;
         let logged = self.named(|sample| sample.has_fractions() && sample.large.count == 0);
         // Far enough beyond any logarithm that no difference of loading explains it.

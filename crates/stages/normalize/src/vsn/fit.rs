@@ -36,16 +36,19 @@ pub(super) enum Failure {
 }
 
 impl Problem<'_> {
-    /// `sketch` is a random subset of the rows, on which the early fits are made if it is large enough.
-    pub(super) fn solve(&self, sketch: &[usize]) -> Result<Fit, Failure> {
+    /// Fits `values`, which are sample by sample. `sketch` is a random subset of the rows, on which the early fits are made if it is large enough.
+    pub(super) fn solve(&self, values: Vec<f64>, sketch: &[usize]) -> Result<Fit, Failure> {
         let by_stratum = |rows: &mut dyn Iterator<Item = usize>| {
             let mut members = vec![Vec::new(); self.stratum_count];
             rows.for_each(|row| members[self.strata[row]].push(row));
             members
         };
         let (members, sketch) = (by_stratum(&mut (0..self.strata.len())), by_stratum(&mut sketch.iter().copied()));
-        let (start, whole) = (self.start(&members)?, Sums::new(self, &members));
-        let sketch = sketch.iter().all(|rows| rows.len() >= FEWEST_SKETCHED_ROWS).then(|| Sums::new(self, &sketch));
+        let (start, whole) = (self.start(&values, &members)?, Sums::new(self, &values, &members));
+        let sketch =
+            sketch.iter().all(|rows| rows.len() >= FEWEST_SKETCHED_ROWS).then(|| Sums::new(self, &values, &sketch));
+        // The sums have their own copies.
+        drop(values);
         let (mut sums, mut kept) = (sketch.as_ref().unwrap_or(&whole), vec![true; self.strata.len()]);
         let mut point =
             Point::new(sums, start.clone(), &start, &kept, self.reference.map_or(0.1, |reference| reference.variance));
@@ -62,16 +65,16 @@ impl Problem<'_> {
             }
             tracing::trace!(done = fit, total = FITS, "fits");
         }
-        let calibrations = point.calibrations.chunks(self.samples()).map(<[_]>::to_vec).collect();
+        let calibrations = point.calibrations.chunks(self.samples).map(<[_]>::to_vec).collect();
         Ok(Fit { calibrations, means: point.totals.row_means, variance: point.variance })
     }
 
     /// Gains from the spread of each sample's lower half, so that the fit is the same in any units.
-    fn start(&self, members: &[Vec<usize>]) -> Result<Vec<Calibration>, Failure> {
-        let samples = self.samples();
+    fn start(&self, values: &[f64], members: &[Vec<usize>]) -> Result<Vec<Calibration>, Failure> {
+        let samples = self.samples;
         let start = |index: usize| {
             let (stratum, sample) = (index / samples, index % samples);
-            let column = &self.values[sample * self.strata.len()..];
+            let column = &values[sample * self.strata.len()..];
             let mut values = observed(&members[stratum].iter().map(|&row| column[row]).collect::<Vec<_>>());
             let low = quantile(&mut values, 0.1);
             let spread = [0.5, 0.9, 1.0]
@@ -120,7 +123,8 @@ mod tests {
         };
         let (values, strata): (Vec<f64>, Vec<usize>) =
             ((0..4 * rows).map(value).collect(), (0..rows).map(|row| row % 2).collect());
-        let fit = Problem { values: &values, strata: &strata, stratum_count: 2, reference: None }.solve(&[]).unwrap();
+        let fit =
+            Problem { samples: 4, strata: &strata, stratum_count: 2, reference: None }.solve(values, &[]).unwrap();
         for (stratum, sample) in (0..8).map(|index| (index / 4, index % 4)) {
             // What matters is each sample against the others: its gain, and its offset in the units of the data.
             let against_first = |of: &dyn Fn(usize) -> (f64, f64)| {

@@ -86,7 +86,7 @@ impl Point {
         if sums.problem.reference.is_some() {
             return Some(solution);
         }
-        let samples = sums.problem.samples();
+        let samples = sums.problem.samples;
         for ((solution, inverses), columns) in
             solution.chunks_mut(samples).zip(inverses.chunks(samples)).zip(self.totals.columns.chunks(samples))
         {

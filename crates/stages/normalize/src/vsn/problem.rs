@@ -1,4 +1,4 @@
-//! The values that vsn is fitted to.
+//! The layout of the values that vsn is fitted to.
 
 /// A saved model's mean of h for each row, and its variance.
 #[derive(Clone, Copy)]
@@ -8,16 +8,9 @@ pub(super) struct Reference<'a> {
 }
 
 pub(super) struct Problem<'a> {
-    /// Sample by sample.
-    pub(super) values: &'a [f64],
+    pub(super) samples: usize,
     /// Each row's stratum.
     pub(super) strata: &'a [usize],
     pub(super) stratum_count: usize,
     pub(super) reference: Option<Reference<'a>>,
-}
-
-impl Problem<'_> {
-    pub(super) fn samples(&self) -> usize {
-        self.values.len() / self.strata.len()
-    }
 }

@@ -14,6 +14,8 @@ const WIDTH: usize = 8;
 const TILE: usize = 8 * WIDTH;
 /// The work is cut into about this many pieces, whatever the number of threads.
 const PIECES: usize = 32;
+/// A piece at work holds over 2 KB for each sample, so with very many samples fewer work at once.
+const MOST_SAMPLES_AT_ONCE: usize = 1 << 17;
 
 /// One sample's sums in one stratum. Pairs are for (a, b); triples for (aa, ab, bb).
 #[derive(Clone, Copy, Default)]
@@ -61,14 +63,14 @@ struct Partial {
 }
 
 impl<'a> Sums<'a> {
-    pub(super) fn new(problem: &'a Problem<'a>, members: &'a [Vec<usize>]) -> Self {
+    pub(super) fn new(problem: &'a Problem<'a>, all_values: &[f64], members: &'a [Vec<usize>]) -> Self {
         let size = members.iter().map(Vec::len).sum::<usize>().div_ceil(PIECES).next_multiple_of(TILE);
         let runs =
             members.iter().enumerate().flat_map(|(stratum, rows)| rows.chunks(size).map(move |rows| (stratum, rows)));
         let piece = |(stratum, rows): (usize, &'a [usize])| {
-            let mut values = vec![[f64::NAN; TILE]; rows.len().div_ceil(TILE) * problem.samples()];
-            for (sample, column) in problem.values.chunks(problem.strata.len()).enumerate() {
-                for (run, rows) in values[sample..].iter_mut().step_by(problem.samples()).zip(rows.chunks(TILE)) {
+            let mut values = vec![[f64::NAN; TILE]; rows.len().div_ceil(TILE) * problem.samples];
+            for (sample, column) in all_values.chunks(problem.strata.len()).enumerate() {
+                for (run, rows) in values[sample..].iter_mut().step_by(problem.samples).zip(rows.chunks(TILE)) {
                     run.iter_mut().zip(rows).for_each(|(value, &row)| *value = column[row]);
                 }
             }
@@ -79,7 +81,7 @@ impl<'a> Sums<'a> {
 
     /// The sums over the kept rows. `variance` need only be near the current one.
     pub(super) fn at(&self, calibrations: &[Calibration], kept: &[bool], variance: f64) -> Totals {
-        let (samples, rows) = (self.problem.samples(), kept.len());
+        let (samples, rows) = (self.problem.samples, kept.len());
         let piece = |piece: &Piece| {
             let Partial { columns, rss, ln_slopes, rows } =
                 self.piece(piece, &calibrations[piece.stratum * samples..][..samples], kept, variance);
@@ -90,7 +92,9 @@ impl<'a> Sums<'a> {
                 rows,
             )
         };
-        let partials: Vec<_> = self.pieces.par_iter().map(piece).collect();
+        let at_once = (MOST_SAMPLES_AT_ONCE / samples).max(1);
+        let partials: Vec<_> =
+            self.pieces.par_iter().with_min_len(self.pieces.len().div_ceil(at_once)).map(piece).collect();
         let mut sums = vec![[0.0; 12]; calibrations.len()];
         let mut totals = Totals {
             columns: Vec::new(),

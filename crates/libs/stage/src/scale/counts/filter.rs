@@ -6,6 +6,7 @@ use bunhill_stats::vectorized;
 use bunhill_tables::Matrix;
 use rayon::prelude::*;
 
+use crate::scale::by_column;
 use crate::{Result, refuse};
 
 /// The least share of the filter's reads that a shallow library needs. Otherwise one stray read would pass, and the
@@ -24,15 +25,15 @@ pub fn total_reads(counts: &Matrix) -> Result<Vec<f64>> {
                 "give the raw counts, or use --method vsn for intensities"
             );
         }
-        library_size(counts, sample, &values)
+        library_size(counts, sample, values.into_iter())
     };
     // Collected in order, so that the first bad sample is the one named.
-    (0..counts.samples().len()).into_par_iter().map(total).collect::<Vec<_>>().into_iter().collect()
+    by_column(counts, counts.samples().len()).map(total).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// The sum of one sample's `values`, which must not be zero.
-pub(super) fn library_size(counts: &Matrix, sample: usize, values: &[f64]) -> Result<f64> {
-    let size: f64 = values.iter().filter(|count| !count.is_nan()).sum();
+pub(super) fn library_size(counts: &Matrix, sample: usize, values: impl Iterator<Item = f64>) -> Result<f64> {
+    let size: f64 = values.filter(|count| !count.is_nan()).sum();
     if size == 0.0 {
         refuse!(
             at = counts.path(),

@@ -7,7 +7,7 @@ use bunhill_tables::{Matrix, Result as TableResult};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::scale::{Collector, Sink};
+use crate::scale::{Collector, Sink, by_column};
 
 /// The corrected counts, given their `lengths` and each sample's reads. A length of zero, or none, corrects nothing.
 pub fn length_scaled(counts: &Matrix, lengths: &Matrix, total_reads: &[f64]) -> Result<Matrix> {
@@ -22,7 +22,7 @@ pub fn length_scaled(counts: &Matrix, lengths: &Matrix, total_reads: &[f64]) -> 
         correct(&mut values, &lengths.column(sample)?, &mean_lengths, 1.0);
         Ok(total_reads[sample] / values.iter().filter(|count| !count.is_nan()).sum::<f64>())
     };
-    let gains = (0..total_reads.len()).into_par_iter().map(gain).collect::<TableResult<Vec<f64>>>()?;
+    let gains = by_column(counts, total_reads.len()).map(gain).collect::<TableResult<Vec<f64>>>()?;
 
     let mut collector = Collector::like(counts);
     counts.stream_blocks(|block| {

@@ -10,6 +10,7 @@ use bunhill_tables::Matrix;
 use rayon::prelude::*;
 
 use super::filter::{library_size, with_reads};
+use crate::scale::by_column;
 use crate::{Result, refuse};
 
 const TRIM_M: f64 = 0.3;
@@ -44,10 +45,10 @@ impl Scaling {
             let chosen = subsample(rows.iter().map(|&row| ids.value(row)), MOST_ROWS, 0);
             rows = chosen.into_iter().map(|place| rows[place]).collect();
         }
-        let samples = || (0..counts.samples().len()).into_par_iter();
+        let samples = || by_column(counts, counts.samples().len());
         let describe = |sample: usize| {
             let column = counts.column(sample)?;
-            let size = library_size(counts, sample, &gather(&column, kept))?;
+            let size = library_size(counts, sample, kept.iter().map(|&row| column[row]))?;
             let mut values = observed(&gather(&column, &rows));
             let breadth = values.iter().map(|count| count.sqrt()).sum();
             if breadth == 0.0 {
