@@ -1,4 +1,4 @@
-# Test markers for association with yield. `bunhill simulate genotypes -o .` writes inputs that fit it.
+# Test markers for association with yield. `bunhill demo association` writes this config beside its inputs.
 input: genotypes.bed
 samples: samples.tsv
 associate:

@@ -101,7 +101,6 @@ impl Breeding {
 impl Stage for Args {
     const NAME: &'static str = "simulate cross";
     const EXAMPLE: &'static str = "bunhill simulate cross --cross ril --expression 1000 -o trial";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, context: &Context) -> Result<()> {
         let times_individuals = |count: usize| count.saturating_mul(self.individuals);

@@ -58,7 +58,6 @@ struct Stretch {
 impl Stage for Args {
     const NAME: &'static str = "simulate genotypes";
     const EXAMPLE: &'static str = "bunhill simulate genotypes --samples 2000 --markers 20000 -o trial";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, context: &Context) -> Result<()> {
         if self.markers > MOST_MARKERS || self.samples > MOST_SAMPLES || self.markers * self.samples > MOST_CALLS {

@@ -4,10 +4,13 @@
 //! threads share the work without changing the result. Factoring costs n^3 / 3 operations, and so
 //! does the diagonal of the inverse.
 
+mod whitener;
+
 use std::ops::Range;
 
 use bunhill_stats::linalg::{Cholesky, Mat, MatMut, add_product, product, view_mut};
 use rayon::prelude::*;
+pub use whitener::Whitener;
 
 const WIDTH: usize = 96;
 
@@ -54,9 +57,9 @@ impl Factor {
         }
     }
 
-    /// Replaces B by inverse(L) B, whose columns' products are those of B through inverse(A).
-    pub fn whiten(&self, vectors: MatMut<'_, f64>) {
-        self.forward(0, vectors);
+    /// Replaces b by inverse(L) b. The product of two such vectors is theirs through inverse(A).
+    pub fn whiten(&self, vector: &mut [f64]) {
+        self.forward(0, view_mut(vector, self.size, 1));
     }
 
     /// ln det A.
@@ -68,7 +71,7 @@ impl Factor {
     /// The solution of A x = b.
     pub fn solve(&self, right: &[f64]) -> Vec<f64> {
         let mut solution = right.to_vec();
-        self.forward(0, view_mut(&mut solution, self.size, 1));
+        self.whiten(&mut solution);
         for strip in self.strips.iter().rev() {
             let (inverse, below) = strip.as_ref().split_at_row(strip.ncols());
             let tail = view_mut(&mut solution[self.size - strip.nrows()..], strip.nrows(), 1);

@@ -19,7 +19,7 @@ mod training;
 
 pub use blup::{Blup, Solution};
 pub use by_samples::BySamples;
-pub use factor::Factor;
+pub use factor::{Factor, Whitener};
 pub use lines::{Lines, Record};
 pub use panel::Panel;
 pub use products::{add_kinship, kinship, mirror};

@@ -3,7 +3,7 @@
 //! The model is y = covariates + x b + u + e, where u has the covariance of a kinship made from the markers (Yu et al.
 //! 2006; Kang et al. 2008). The markers stay on disk, and are read a batch at a time: once for the kinship, and then
 //! one chromosome after another. With n samples and m markers, a trait costs about n^2 m operations, and memory is
-//! that of three n by n matrices.
+//! that of four n by n matrices.
 
 mod args;
 mod declaration;
@@ -25,7 +25,7 @@ pub use crate::args::Args;
 use crate::population::Population;
 use crate::scan::Scan;
 
-/// The most phenotyped samples, whose matrices then take 20 GB.
+/// The most phenotyped samples, whose matrices then take 30 GB.
 const MOST_SAMPLES: usize = 32_000;
 
 impl Stage for Args {

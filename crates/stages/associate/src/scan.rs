@@ -12,7 +12,7 @@ use crate::wald::{self, Test, Tester};
 
 /// With fewer lines than this, any marker can move the heritability, and refitting all costs little.
 const MANY_LINES: usize = 1000;
-/// With more, markers whose |t| is below this are not refitted, which would move their -log10 p by under 0.02.
+/// With more, markers whose |t| is below this are not refitted. Their p is above 0.2 either way.
 const WEAK: f64 = 1.2;
 /// A chromosome that is left out needs factorings of its own to refit. Unless it has a |t| above this, a p of 1e-4,
 /// leaving it out hardly moves the heritability, and that is spared.
@@ -79,16 +79,24 @@ impl<'a> Scan<'a> {
             traits.iter().map(|lines| Null::new(lines, whole).map_err(|Breakdown(reason)| Error::Failed(reason)));
         let markers = groups.iter().map(|group| group.markers.len()).sum();
         let scan = Self { groups, nulls: nulls.collect::<Result<_>>()?, markers, tests: Scratch::new()? };
-        let mut done = 0;
-        for group in groups {
-            let own = group.is_left_out.then(|| population.relatedness(&group.markers)).transpose()?;
-            let rest = own.map(|own| whole.without(own)).filter(|rest| rest.markers > 0);
-            for (place, null) in scan.nulls.iter().enumerate() {
-                let tests = null.test(population, rest.as_ref().unwrap_or(whole), group)?;
-                let kept: Vec<[f64; KEPT]> =
-                    tests.iter().map(|test| [test.frequency, test.estimate, test.se]).collect();
-                scan.tests.write(KEPT * (place * markers + done), kept.as_flattened())?;
-            }
+        let without = |group: Option<&Group>| -> Result<Option<Relatedness>> {
+            let own = group.filter(|group| group.is_left_out).map(|group| population.relatedness(&group.markers));
+            Ok(own.transpose()?.map(|own| whole.without(own)).filter(|rest| rest.markers > 0))
+        };
+        let (mut done, mut rest) = (0, without(groups.first())?);
+        for (index, group) in groups.iter().enumerate() {
+            let test_traits = || {
+                scan.nulls.iter().enumerate().try_for_each(|(place, null)| {
+                    let tests = null.test(population, rest.as_ref().unwrap_or(whole), group)?;
+                    let kept: Vec<[f64; KEPT]> =
+                        tests.iter().map(|test| [test.frequency, test.estimate, test.se]).collect();
+                    Ok::<_, Error>(scan.tests.write(KEPT * (place * markers + done), kept.as_flattened())?)
+                })
+            };
+            // Both have serial steps, which the other's work fills.
+            let (tested, next) = rayon::join(test_traits, || without(groups.get(index + 1)));
+            tested?;
+            rest = next?;
             done += group.markers.len();
             tracing::trace!(done, total = markers, "markers");
         }

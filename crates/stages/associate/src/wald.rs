@@ -5,9 +5,8 @@
 
 use bunhill_formats::genetics::genotypes::Calls;
 use bunhill_kinship::reml::System;
-use bunhill_kinship::{BySamples, Factor, Training};
+use bunhill_kinship::{BySamples, Training, Whitener};
 use bunhill_stage::{Error, Result};
-use bunhill_stats::linalg::{Mat, add_product, from_columns, product, view_mut};
 use bunhill_stats::simd::{dot, sum_pairs};
 use bunhill_stats::vectorized;
 use rayon::prelude::*;
@@ -15,7 +14,7 @@ use rayon::prelude::*;
 use crate::population::{BATCH, Population};
 
 /// Markers in one solve. Fixed, so that results do not depend on the threads.
-const PIECE: usize = 144;
+const PIECE: usize = 192;
 /// A marker with less than this share of its sum of squares outside the covariates is one of them.
 const LEAST_OUTSIDE: f64 = 1e-8;
 /// The least share of the trait that a marker can leave, which keeps a perfect fit's test finite.
@@ -39,8 +38,7 @@ impl Test {
 pub struct Tester<'a> {
     population: &'a Population<'a>,
     training: &'a Training,
-    fixed: Mat<f64>,
-    factor: Factor,
+    whitener: Whitener,
     /// inverse(L) y.
     response: Vec<f64>,
     /// Its sum of squares, with the pure error's.
@@ -52,15 +50,14 @@ impl<'a> Tester<'a> {
     pub fn new(population: &'a Population, system: &'a BySamples, heritability: f64) -> Result<Self> {
         let singular = || Error::Failed(format!("the equations are singular at heritability {heritability}"));
         let (training, factor) = (system.training(), system.factor(heritability).ok_or_else(singular)?);
-        let (mut response, rows, residual) = (training.response.clone(), training.rows.len(), 1.0 - heritability);
-        factor.whiten(view_mut(&mut response, rows, 1));
+        let (mut response, residual) = (training.response.clone(), 1.0 - heritability);
+        factor.whiten(&mut response);
         Ok(Self {
             population,
             training,
-            fixed: from_columns(rows, training.fixed.vectors()),
             squares: dot(&response, &response) + training.pure_error.squares / residual,
             ln_determinant: factor.ln_determinant() + training.pure_error.freedom * residual.ln(),
-            factor,
+            whitener: factor.into(),
             response,
         })
     }
@@ -79,33 +76,47 @@ impl<'a> Tester<'a> {
     }
 
     fn test_piece(&self, calls: &Calls, markers: &[usize]) -> Vec<Test> {
-        let mut tests = vec![Test::NONE; markers.len()];
-        let (mut columns, mut copies) = (Mat::zeros(self.response.len(), markers.len()), vec![0.0; calls.samples()]);
-        // Each column's place among the markers, and its sum of squares.
-        let mut kept = Vec::new();
-        for (place, &marker) in markers.iter().enumerate() {
-            calls.decode(marker, 0, 0.0, f64::NAN, &mut copies);
-            let column = columns.col_as_slice_mut(kept.len());
-            let mean = self.centre(&copies, column);
+        let (rows, mut tests) = (self.response.len(), vec![Test::NONE; markers.len()]);
+        let (mut copies, mut column) = (vec![0.0; calls.samples()], vec![0.0; rows]);
+        let (mut kept, mut columns) = (Vec::new(), Vec::with_capacity(rows * markers.len()));
+        // Neighbours often have the same calls, and then the same test.
+        let repeats = |place: usize| {
+            place > 0 && calls.are_hard() && calls.packed(markers[place]) == calls.packed(markers[place - 1])
+        };
+        for place in (0..markers.len()).filter(|&place| !repeats(place)) {
+            calls.decode(markers[place], 0, 0.0, f64::NAN, &mut copies);
+            let mean = self.centre(&copies, &mut column);
             tests[place].frequency = mean / self.population.ploidy;
-            if self.population.is_common(mean) {
-                kept.push((place, vectorized!(dot(column, column))));
+            if self.population.is_common(mean) && self.remove_covariates(&mut column) {
+                kept.push(place);
+                vectorized!(columns.extend(column.iter().map(|&value| value as f32)));
             }
         }
-        let along = product(self.fixed.transpose(), columns.subcols(0, kept.len()));
-        add_product(columns.subcols_mut(0, kept.len()), self.fixed.as_ref(), along.as_ref(), -1.0);
-        self.factor.whiten(columns.subcols_mut(0, kept.len()));
-        for (column, (place, squares)) in kept.into_iter().enumerate() {
-            if squares - along.col(column).squared_norm_l2() > LEAST_OUTSIDE * squares {
-                tests[place] = self.regress(columns.col_as_slice(column), tests[place].frequency);
-            }
+        self.whitener.whiten(&mut columns);
+        for (place, whitened) in kept.into_iter().zip(columns.chunks(rows)) {
+            vectorized!(column.iter_mut().zip(whitened).for_each(|(wide, &narrow)| *wide = f64::from(narrow)));
+            tests[place] = self.regress(&column, tests[place].frequency);
         }
+        (0..markers.len()).filter(|&place| repeats(place)).for_each(|place| tests[place] = tests[place - 1]);
         tests
+    }
+
+    /// Leaves the part of a marker that the covariates do not explain, and says whether there is any.
+    fn remove_covariates(&self, column: &mut [f64]) -> bool {
+        vectorized!({
+            let before = dot(column, column);
+            for direction in self.training.fixed.vectors() {
+                let along = dot(direction, column);
+                column.iter_mut().zip(direction).for_each(|(value, unit)| *value -= along * unit);
+            }
+            dot(column, column) > LEAST_OUTSIDE * before
+        })
     }
 
     /// Writes a marker as the rows see it, centred on its mean and with that mean for a missing call. Returns the mean.
     fn centre(&self, copies: &[f64], column: &mut [f64]) -> f64 {
-        let column = &mut column[..self.training.lines()];
+        let (column, other_rows) = column.split_at_mut(self.training.lines());
+        other_rows.fill(0.0);
         column.iter_mut().zip(&self.training.rows).for_each(|(value, &sample)| *value = copies[sample]);
         vectorized!({
             let total = sum_pairs(column, column, |value, _| if value.is_nan() { 0.0 } else { value });

@@ -16,7 +16,7 @@ use bunhill_stats::vectorized;
 use crate::genome::Genome;
 use crate::regression::{LEAST_UNEXPLAINED, Regression};
 
-/// Positive evidence (Kass and Raftery 1995). About one trait in thirty that has no QTL reaches it, so it asks a little
+/// Positive evidence (Kass and Raftery 1995). About one trait in seventy that has no QTL reaches it, so it asks a little
 /// more than a genome-wide test at 5% does.
 pub const LEAST_BAYES_FACTOR: f64 = 3.0;
 /// The search has its own grid, in cM, so that the step of the scan cannot change its answer.

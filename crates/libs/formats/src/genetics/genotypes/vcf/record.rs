@@ -150,7 +150,7 @@ mod tests {
         let show = |marker| {
             let mut copies = [0.0; 3];
             calls.decode(marker, 0, 0.0, f64::NAN, &mut copies);
-            format!("{copies:.1?}")
+            format!("{:.1?}", copies.map(f64::abs))
         };
         Ok((0..calls.markers()).map(show).collect())
     }
