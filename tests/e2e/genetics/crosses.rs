@@ -80,6 +80,7 @@ fn every_layout_gives_the_same_scan() {
     let mut unsorted = all_columns.clone();
     unsorted[4..9].reverse();
     write("rotated.csv", &all_columns, &all_rows, true);
+    sandbox.write("rotated.csv", format!("Weights in grams\n\n{}", sandbox.read("rotated.csv")));
     write("unsorted.csv", &all_rows, &unsorted, false);
     write("ordered.csv", &[&[0, 1], &all_rows[3..]].concat(), &all_columns, false);
     write("geno.csv", &markers, &individuals, true);

@@ -96,6 +96,11 @@ fn every_layout_gives_the_same_fit() {
         let command = format!("genomic-select -i {name} --model model.parquet -o out.parquet");
         assert_close(&column(&sandbox, &command, "genetic_value"), &fitted, 1e-9);
     }
+    let remarks = |(row, line): (usize, &str)| format!("{line}\t{}\n", if row == 0 { "Remarks" } else { "checked" });
+    let edited: String =
+        sandbox.read("pairs.hmp.txt").replace("protLSID", "Prot LSID").lines().enumerate().map(remarks).collect();
+    sandbox.write("edited.hmp.txt", edited);
+    fits(&sandbox, "-i edited.hmp.txt -s small_samples.tsv");
     sandbox.write("typo.hmp.txt", sandbox.read("pairs.hmp.txt").replacen("\tAG\t", "\tAQ\t", 1));
     sandbox.refuses(&format!("{FIT} -i typo.hmp.txt -s small_samples.tsv"), &["line 2", "'AQ'"]);
 }
@@ -106,7 +111,11 @@ fn tassels_traits_unplaced_markers_and_ungenotyped_parents_change_nothing() {
     let body =
         sandbox.read("small_samples.tsv").split_once('\n').unwrap().1.replace("NA", "-999") + "parent\t70\twest\n";
     sandbox.write("small.bim", sandbox.read("small.bim").replace("\t3000\t", "\t-9\t"));
-    for header in ["<Trait>\tyield\tsite\t\n", "<Phenotype>\ntaxa\tdata\tfactor\nTaxa\tyield\tsite\n"] {
+    for header in [
+        "<Trait>\tyield\tsite\t\n",
+        "\"<Trait>\"\tyield\tsite\n",
+        "<Phenotype>\ntaxa\tdata\tfactor\nTaxa\tyield\tsite\n",
+    ] {
         sandbox.write("traits.txt", format!("{header}{body}"));
         fits(&sandbox, "-i small.bed -s traits.txt");
     }

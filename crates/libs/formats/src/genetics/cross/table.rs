@@ -31,7 +31,7 @@ impl Rows {
         let mut file = import::open(path, None, &|_| 1, "save the cross in a file of its own")?;
         let origin = file.origin.clone();
         // A rotated file starts with a phenotype, whose chromosome is empty, and names something in every row.
-        let first: Vec<Row> = file.peek_data()?.into_iter().take(2).collect();
+        let first: Vec<Row> = file.peek_data()?.into_iter().skip_while(is_title).take(2).collect();
         let is_rotated = first.iter().all(|row| !row.cell(0).is_empty())
             && first.first().is_some_and(|row| row.cell(1).is_empty() && row.filled() > 2);
         if is_rotated {
@@ -60,9 +60,17 @@ impl Rows {
     }
 }
 
+fn is_title(row: &Row) -> bool {
+    row.extent() <= 2
+}
+
 /// A file's columns as rows, each with its number in the place of a line's.
 fn rotate(mut file: Delimited) -> Result<Vec<Row>> {
-    let Some(first) = next_data_row(&mut file)? else { return Ok(Vec::new()) };
+    let mut first = next_data_row(&mut file)?;
+    while first.as_ref().is_some_and(is_title) {
+        first = next_data_row(&mut file)?;
+    }
+    let Some(first) = first else { return Ok(Vec::new()) };
     let mut empty = first.clone();
     empty.cells = Vec::new();
     let mut columns = vec![empty; first.cells.len()];

@@ -1,12 +1,15 @@
 //! The names under which tables of genotypes describe their markers, best first.
 
+use crate::text::simplified;
+
 pub(super) const CHROMOSOME: &[&str] = &["chromosome", "chrom", "chr"];
-pub(super) const POSITION: &[&str] = &["position", "pos", "bp", "cm", "(c)m"];
+pub(super) const POSITION: &[&str] = &["position", "pos", "bp", "cm"];
 pub(super) const EFFECT_ALLELE: &[&str] = &["effect_allele", "counted", "allele1", "a1", "alt"];
 pub(super) const OTHER_ALLELE: &[&str] = &["other_allele", "allele2", "a2", "ref", "alt"];
 
 pub(super) fn is_one_of(name: &str, names: &[&str]) -> bool {
-    names.iter().any(|known| name.trim_matches('#').eq_ignore_ascii_case(known))
+    let name = simplified(name);
+    names.iter().any(|known| simplified(known) == name)
 }
 
 /// The place of the column that has the best of these names.

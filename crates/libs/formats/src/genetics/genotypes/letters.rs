@@ -65,7 +65,9 @@ impl LetterTable {
         let (header, rows) = (file.header().ok()?, file.peek_data().ok()?);
         let describes = |column: usize| {
             let known = [CHROMOSOME, POSITION, EFFECT_ALLELE, OTHER_ALLELE, ALLELES, HAPMAP];
-            known.iter().any(|names| columns::is_one_of(header.cell(column), names))
+            let name = &header.cells[column];
+            // A plate's wells are named as PLINK names alleles.
+            known.iter().any(|names| columns::is_one_of(name, names)) && !options.expected.samples.contains(name)
         };
         let is_missing = |cell: &str| options.matrix.missing.iter().any(|word| word == cell);
         let calls = |column: usize| {
@@ -76,15 +78,11 @@ impl LetterTable {
         let holds_calls = |&column: &usize| 2 * calls(column).flatten().count() > rows.len();
         let holds_letters = |&&column: &&usize| calls(column).flatten().any(|call| call != NO_CALL);
         let candidates: Vec<usize> = (1..header.extent()).filter(|&column| !describes(column)).collect();
-        let first = candidates.iter().position(holds_calls)?;
-        let columns = candidates[first..].to_vec();
+        let (first, last) = (candidates.iter().position(holds_calls)?, candidates.iter().rposition(holds_calls)?);
+        let columns = candidates[first..=last].to_vec();
         let first_ids = rows.iter().map(|row| row.cell(0).to_owned()).collect();
-        (2 * columns.iter().filter(holds_letters).count() > columns.len()).then_some(Self {
-            file,
-            header,
-            columns,
-            first_ids,
-        })
+        let is_letters = 2 * columns.iter().filter(holds_letters).count() > candidates.len() - first;
+        is_letters.then_some(Self { file, header, columns, first_ids })
     }
 
     pub(super) fn read<S: Store>(mut self, options: &GenotypeOptions) -> Result<Genotypes<S>> {
@@ -109,7 +107,10 @@ impl LetterTable {
             }
             return counted.finish(&path, samples);
         }
-        let place = |names: &[&str]| columns::find(&self.header.cells, names).unwrap_or(usize::MAX);
+        let place = |names: &[&str]| {
+            let found = columns::find(&self.header.cells, names);
+            found.filter(|column| !self.columns.contains(column)).unwrap_or(usize::MAX)
+        };
         let [chromosome, position] = [CHROMOSOME, POSITION].map(place);
         let declaring = [ALLELES, OTHER_ALLELE, EFFECT_ALLELE].map(place);
         let mut counted = Counted::new(names.len())?;

@@ -15,12 +15,12 @@ const FAR: f64 = 3.0;
 
 /// Reads a sheet of phenotypes. In PLINK's own files, -9 is missing by definition, as -999 is in TASSEL's.
 pub fn read(path: &Path) -> Result<Frame> {
-    let header = first_line(path);
-    if tassel::is_tassel(&header) {
-        return tassel::read(path);
-    }
-    let mut sheet = import::read_sheet(path)?;
-    if is_plink(&header) {
+    let lines = first_lines(path);
+    let has_mark = |mark: &str| lines.iter().any(|line| line.to_lowercase().trim_start_matches('"').starts_with(mark));
+    let mut sheet = if has_mark("<phenotype>") { tassel::read(path)? } else { import::read_sheet(path)? };
+    if has_mark("<phenotype>") || has_mark("<trait>") {
+        blank_missing(&mut sheet, &["-999".into()])?;
+    } else if lines.first().is_some_and(|header| is_plink(header)) {
         let count = blank_missing(&mut sheet, &["-9".into()])?;
         if count > 0 {
             tracing::warn!("{}: {count} values of -9 are missing, as in any PLINK phenotype file", path.display());
@@ -30,10 +30,12 @@ pub fn read(path: &Path) -> Result<Frame> {
 }
 
 /// A sheet no longer knows what its column of ids was called, and so which program wrote it.
-fn first_line(path: &Path) -> String {
+fn first_lines(path: &Path) -> Vec<String> {
+    /// Enough to pass a title and notes.
+    const LINES: usize = 10;
     let file = path.is_file().then(|| text::open(path).ok()).flatten();
-    let header = file.and_then(|file| file.lines().map_while(|line| line.ok()).find(|line| !line.starts_with("##")));
-    header.unwrap_or_default()
+    let lines = file.into_iter().flat_map(|file| file.lines().map_while(|line| line.ok()));
+    lines.filter(|line| !line.starts_with("##")).take(LINES).collect()
 }
 
 fn is_plink(header: &str) -> bool {
