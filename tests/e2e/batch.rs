@@ -351,7 +351,7 @@ fn wrong_flags_and_designs_are_refused() {
     sandbox.write("controls.txt", "g1\ng2\n");
     for (flags, phrase) in [
         ("", "say what to write"),
-        ("--method combat --adjusted a.parquet", "The Gibbs sampler can"),
+        ("--method combat --adjusted a.parquet", "the Gibbs sampler can"),
         ("--method combat -o c.parquet", "makes no calls"),
         ("--method combat --adjusted a.parquet --chains 2", "--chains has no effect"),
         ("-o c.parquet --reference-batch 1", "--reference-batch has no effect"),

@@ -39,7 +39,10 @@ fn a_feature_without_its_reference_group_has_no_estimate() {
     sandbox.write("m.tsv", "id\ts0\ts1\ts2\ts3\ts4\ts5\nP\tNA\tNA\t1.5\t2.5\t7.1\t8.1\nP\t1.1\t2.1\t4.1\tNA\t3.3\t3.4\nQ\t2.5\t2.5\t2.5\t2.5\t2.5\t2.5\n");
     for formula in ["~ group", "~ 0 + group"] {
         sandbox.run(&format!("{CONTRAST} --formula '{formula}' --contrast 'other=c - b'"));
-        assert_eq!(sandbox.texts("e.parquet", "status"), ["not_estimable", "ok", "constant", "ok", "ok", "constant"]);
+        assert_eq!(
+            sandbox.texts("e.parquet", "status"),
+            ["absent_in_reference", "ok", "constant", "ok", "ok", "constant"]
+        );
         assert_close(
             &sandbox.numbers("e.parquet", "estimate"),
             &[f64::NAN, 2.5, f64::NAN, 5.6, -0.75, f64::NAN],

@@ -5,6 +5,8 @@
 //! each plex. A comparison then leans on them just as far as it must, and carries their error. A pool does not vary as
 //! subjects do, so the references get a weight, which is measured on all features where the design allows it.
 
+use std::collections::HashMap;
+
 use bunhill_stats::linalg::{Basis, MatRef};
 
 use crate::analysis::{estimators_of, orthogonal_to};
@@ -45,6 +47,9 @@ pub struct Bridge {
 impl Request {
     /// The references among the sheet's samples, if they join its batches.
     pub(crate) fn find_bridge(&self, sheet: &Sheet) -> Result<Option<Bridge>> {
+        if self.bridging == Bridging::None {
+            return Ok(None);
+        }
         let in_model = self.formula.columns().into_iter().chain(self.formula.block.as_deref());
         let in_model: Vec<&str> = in_model.filter_map(|column| sheet.name(column).ok()).collect();
         let named = sheet.groupings(&self.ignored)?.into_iter().filter(|grouping| grouping.role == Role::Batch);
@@ -54,7 +59,7 @@ impl Request {
         }
         batches.sort_by_key(|batch| (!in_model.contains(&batch.name.as_str()), std::cmp::Reverse(batch.levels.len())));
         let bridge = |plexes: Factor| {
-            let is_reference = (0..plexes.codes.len()).map(|row| self.is_reference(sheet, row, &plexes.name)).collect();
+            let is_reference = self.references(sheet, &plexes.name)?;
             Some(Bridge { plexes, is_reference }).filter(Bridge::joins_every_plex)
         };
         match (&self.bridging, batches.into_iter().find_map(bridge)) {
@@ -67,20 +72,28 @@ impl Request {
         }
     }
 
-    fn is_reference(&self, sheet: &Sheet, row: usize, plexes: &str) -> bool {
-        let cell = |column: &str| sheet.first_cells(column).ok()?[row].as_deref();
-        let mut cells = sheet.names().iter().filter(|column| *column != plexes).filter_map(|column| cell(column));
-        let is_plex = || words(plexes).iter().any(|word| is_in(PLEXES, word));
-        let is_pool_word = |word: &String| is_in(POOLS, word) || is_in(POOLS_IN_PLEXES, word) && is_plex();
-        let names_a_pool = |cell: &str| !self.asks_about(cell) && words(cell).iter().any(is_pool_word);
-        let compared = self.comparisons.iter().map(|comparison| comparison.variable.as_str());
-        let mut groups = compared.chain(self.formula.columns()).filter(|column| Role::of_name(column).is_none());
-        match (&self.bridging, groups.next().map(cell)) {
-            (Bridging::Label(label), _) => cells.any(|cell| cell.eq_ignore_ascii_case(label)),
-            (Bridging::Auto, Some(Some(group))) => names_a_pool(group),
-            (Bridging::Auto, Some(None)) => cells.any(names_a_pool),
-            _ => false,
+    /// Whether each sample is a reference, if these are the plexes.
+    fn references(&self, sheet: &Sheet, plexes: &str) -> Option<Vec<bool>> {
+        let others = sheet.names().iter().filter(|column| *column != plexes);
+        let others: Vec<&[Option<String>]> = others.filter_map(|column| sheet.first_cells(column).ok()).collect();
+        let row = |row: usize| others.iter().filter_map(move |cells| cells[row].as_deref());
+        let rows = 0..sheet.samples().len();
+        if let Bridging::Label(label) = &self.bridging {
+            return Some(rows.map(|sample| row(sample).any(|cell| cell.eq_ignore_ascii_case(label))).collect());
         }
+        let compared = self.comparisons.iter().map(|comparison| comparison.variable.as_str());
+        let column = compared.chain(self.formula.columns()).find(|column| Role::of_name(column).is_none())?;
+        let groups = sheet.first_cells(column).ok()?;
+        let is_plex = words(plexes).iter().any(|word| is_in(PLEXES, word));
+        let is_pool_word = |word: &String| is_in(POOLS, word) || is_plex && is_in(POOLS_IN_PLEXES, word);
+        let mut known = HashMap::new();
+        let mut names_a_pool =
+            |cell| *known.entry(cell).or_insert_with(|| words(cell).iter().any(is_pool_word) && !self.asks_about(cell));
+        let is_reference = |sample: usize| match groups[sample].as_deref() {
+            Some(group) => names_a_pool(group),
+            None => row(sample).any(&mut names_a_pool),
+        };
+        Some(rows.map(is_reference).collect())
     }
 
     /// Whether a contrast names this level, which is then a group like any other.

@@ -6,6 +6,9 @@
 //! bold by the ratio of the two. The design alone gives a and b, so a column with a <= b is harmless whatever it does.
 //! For the others, v is measured on the data.
 
+mod advice;
+
+use advice::{ignore, unconfound};
 use bunhill_contracts::refusal;
 use bunhill_stats::linalg::{Basis, Mat, MatRef};
 use bunhill_stats::simd::dot;
@@ -13,10 +16,12 @@ use bunhill_stats::simd::dot;
 use crate::analysis::estimators_of;
 use crate::formula::quoted;
 use crate::scatter::{excess_scatter, level_sums, residual_trace};
-use crate::{Analysis, Error, Grouping, Overlap, Result, Role};
+use crate::{Analysis, Error, Factor, Grouping, Overlap, Result, Role};
 
 /// A variance that is this many times too small turns 5% of null p-values into 8%, and 0.1% into 0.3%.
 const TOLERATED_INFLATION: f64 = 1.25;
+/// Each block costs a column, and this many show a column's effect well enough.
+const MOST_BLOCKS: usize = 150;
 
 /// A column that the model leaves out.
 #[derive(Clone, Debug)]
@@ -154,13 +159,18 @@ impl Analysis {
         let factor = &grouping.factor;
         let blocks = self.blocks();
         let is_between = blocks.as_ref().is_some_and(|blocks| blocks.is_within(factor));
-        let singles = || (0..self.samples.len()).map(|sample| vec![sample]).collect();
         // A column that holds whole pairs drops out of their differences. One that holds whole donors is judged on
-        // their means, and any other within them.
+        // their means, and any other within some of them.
+        let alone = |sample: usize| vec![sample];
+        let mut within: Vec<Vec<usize>> = Vec::new();
         let units: Vec<Vec<usize>> = match &blocks {
             Some(_) if is_between && self.pairs.is_some() => return None,
             Some(blocks) if is_between => blocks.members(),
-            _ => singles(),
+            Some(blocks) => {
+                within.extend(blocks.members().into_iter().step_by(blocks.levels.len().div_ceil(MOST_BLOCKS)));
+                within.iter().flatten().copied().map(alone).collect()
+            }
+            None => (0..self.samples.len()).map(alone).collect(),
         };
         let of_units = |column: &[f64]| -> Vec<f64> {
             units
@@ -168,19 +178,23 @@ impl Analysis {
                 .map(|unit| unit.iter().map(|&sample| column[sample]).sum::<f64>() / unit.len() as f64)
                 .collect()
         };
-        let of_blocks = blocks.iter().filter(|_| !is_between).flat_map(|blocks| blocks.indicators());
         let mut model = Basis::spanning(self.design.columns.iter().map(|column| of_units(column)));
-        of_blocks.for_each(|indicator| _ = model.extend(&indicator));
+        for members in &within {
+            model.extend(&units.iter().map(|unit| f64::from(members.contains(&unit[0]))).collect::<Vec<_>>());
+        }
         let levels: Vec<Option<usize>> = units.iter().map(|unit| Some(factor.codes[unit[0]])).collect();
         let df = units.len().checked_sub(model.rank()).filter(|&df| df > 0)?;
         let in_residuals = residual_trace(&model, &levels) / df as f64;
 
         let weight = |estimator: &Vec<f64>| {
             let of_samples = self.of_samples(estimator);
-            let summed: Vec<f64> =
-                units.iter().map(|unit| unit.iter().map(|&sample| of_samples[sample]).sum()).collect();
-            let sums = level_sums(&summed, &levels);
-            dot(&sums, &sums) / dot(&summed, &summed).max(1e-9 * dot(estimator, estimator))
+            let squares = |factor: &Factor| {
+                let sums = level_sums(&of_samples, &factor.codes.iter().copied().map(Some).collect::<Vec<_>>());
+                dot(&sums, &sums)
+            };
+            let of_samples = dot(&of_samples, &of_samples);
+            let of_units = blocks.as_ref().filter(|_| is_between).map_or(of_samples, squares);
+            squares(factor) / of_units.max(1e-9 * of_samples)
         };
         let contrasts = self.contrasts.iter().zip(estimators_of(&self.columns, &self.contrasts)?);
         let contrasts = contrasts.map(|(contrast, estimator)| (&contrast.name, weight(&estimator)));
@@ -192,37 +206,4 @@ impl Analysis {
         let could_harm = in_estimate > TOLERATED_INFLATION * in_residuals + 1e-9;
         could_harm.then(|| Threat { question: question.clone(), in_estimate, in_residuals, units, model, levels })
     }
-
-    /// How to allow for subjects that have several samples.
-    pub(crate) fn add_subjects(&self, column: &str) -> String {
-        let mut formula = self.design.formula.clone();
-        formula.remove(column);
-        match formula.block.replace(quoted(column)) {
-            Some(block) if block != column => {
-                format!(
-                    "a formula takes one such term, so use (1|{column}) in place of (1|{block}), or the mean of each {block}"
-                )
-            }
-            _ => with_formula(&formula.source()),
-        }
-    }
-
-    fn add_term(&self, term: &str) -> String {
-        with_formula(&format!("{} + {term}", self.design.formula.source()))
-    }
-}
-
-fn with_formula(formula: &str) -> String {
-    format!("allow for it with --formula '{formula}' (in a config, 'formula' under 'contrast')")
-}
-
-fn unconfound(column: &str) -> String {
-    format!(
-        "for the calls that can be defended, run `bunhill batch-unconfound --batch {column}` (in a config, add \
-         'batch: {column}')"
-    )
-}
-
-fn ignore(column: &str) -> String {
-    format!("To leave it out on purpose, give --ignore {column} (in a config, 'ignore: [{column}]')")
 }

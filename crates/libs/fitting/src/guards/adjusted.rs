@@ -27,7 +27,7 @@ pub(super) fn adjusted_batch<'a>(
     // Voom would take the shifted values for counts, and weigh them wrongly.
     if counts || adjustment.method == AdjustmentMethod::Combat || sheet.name(batch).is_err() {
         let more = ["--input", adjustment.unadjusted.as_deref().unwrap_or("UNADJUSTED"), "--batch", batch];
-        let kept = [&DesignFlags::NAMES[..], &["samples", "test", "sets", "output"]].concat();
+        let kept = [&DesignFlags::NAMES[..], &["samples", "scale", "test", "sets", "output"]].concat();
         let command = context.instead(if context.given("sets") { "enrich" } else { "contrast" }, &kept, &more);
         refuse!(
             at = matrix.path(),

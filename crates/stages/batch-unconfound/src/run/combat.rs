@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bunhill_contracts::AdjustmentMethod;
 use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_design::list;
-use bunhill_stage::{Context, DesignFlags, Result, refuse};
+use bunhill_stage::{Context, DesignFlags, ReadFlags, Result, refuse};
 use bunhill_stats::linalg::Basis;
 use bunhill_tables::{Block, commit};
 use rayon::prelude::*;
@@ -38,7 +38,7 @@ pub fn run(flags: &Args, context: &Context) -> Result<()> {
     let rank = Basis::spanning(batches.indicators().chain(design.clone())).rank();
     let summariser = Summariser::new(&batches, coded.as_ref()).filter(|_| rank == batches.count() + design.len());
     let Some(summariser) = summariser else {
-        let kept = [&["input", "samples", "batch", "adjusted"][..], &DesignFlags::NAMES].concat();
+        let kept = [&["input", "samples", "batch", "adjusted"][..], &DesignFlags::NAMES, &ReadFlags::NAMES].concat();
         let is_asked = ["variable", "contrast", "contrasts"].iter().any(|flag| context.given(flag));
         let comparison: &[&str] = if is_asked { &[] } else { &["--variable", "COL", "--reference", "LEVEL"] };
         refuse!(

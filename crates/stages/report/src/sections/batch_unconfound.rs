@@ -169,7 +169,7 @@ fn components(inputs: &Inputs, section: &mut Section) -> Result<()> {
         let Some(matrix) = matrix else { continue };
         let samples = Samples::of(inputs, matrix.samples())?;
         let found = Excerpt::of(matrix)?.components();
-        let drawing = found.and_then(|found| charts::components(&found, &samples, samples.batch.as_ref(), &[]));
+        let drawing = found.and_then(|found| found.draw(&samples, samples.batch.as_ref(), &[]));
         let caption = format!("Near samples are alike in the most variable features. {reading}");
         section.figure(format!("Principal components, {when} adjusting"), caption, drawing);
     }
