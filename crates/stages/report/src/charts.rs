@@ -1,12 +1,9 @@
 //! Figures and summaries that several sections share.
 
-use bunhill_design::Factor;
 use bunhill_stats::summary::{self, observed};
 
-use crate::components::Components;
 use crate::inputs::Inputs;
-use crate::plot::{Axis, Drawing, GREY, Ink, Plot, Point, histogram};
-use crate::samples::Samples;
+use crate::plot::{Axis, GREY, Ink, Plot, Point, histogram};
 use crate::words::count;
 
 pub(crate) const ABUNDANCE: &str = "Mean abundance (log₂)";
@@ -55,15 +52,4 @@ pub(crate) fn scores_under(title: &str, scores: &[f64], densities: &[(&dyn Fn(f6
         );
     }
     plot
-}
-
-/// The samples on two principal components, coloured by a factor.
-#[allow(dead_code)]
-pub(crate) fn components(
-    found: &Components,
-    samples: &Samples,
-    by: Option<&Factor>,
-    notable: &[usize],
-) -> Option<Drawing> {
-    found.draw(samples, by, notable)
 }

@@ -7,7 +7,6 @@ use bunhill_contracts::records::threshold::Thresholded;
 use bunhill_stage::Result;
 use bunhill_stats::summary::{mean, observed};
 use bunhill_tables::{Frame, Group, Kind, Matrix, Table};
-use serde_json::Value;
 
 use crate::calls::Calls;
 use crate::inputs::Inputs;
@@ -102,12 +101,6 @@ impl<'a> Comparison<'a> {
         let pairs = self.texts(column, rows)?.into_iter().zip(ids);
         Ok(pairs.map(|(symbol, id)| if symbol.is_empty() { id } else { symbol }).collect())
     }
-}
-
-/// A number that a step recorded; NaN if it is absent.
-#[allow(dead_code)]
-pub(crate) fn recorded(value: &Value) -> f64 {
-    value.as_f64().unwrap_or(f64::NAN)
 }
 
 /// The false discovery rate at which the calls were made.

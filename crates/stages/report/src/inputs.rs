@@ -51,7 +51,7 @@ impl Inputs {
         let mut inputs = Self { stratum, sheet, ..Self::default() };
         let metadata = tables.iter().filter_map(|table| table.metadata.as_ref());
         let metadata = metadata.chain(matrices.iter().map(|matrix| &matrix.metadata));
-        (inputs.history, inputs.is_mixed) = merged(metadata.map(|metadata| &metadata.history[..]).collect());
+        (inputs.history, inputs.is_mixed) = merged(metadata.collect());
         for table in tables {
             let Some(kind) = table.metadata.as_ref().map(|metadata| metadata.kind) else { continue };
             if let Some(other) = inputs.table(kind) {
@@ -142,16 +142,20 @@ impl Inputs {
     }
 }
 
-/// The steps of all the histories, and whether they disagree. Stages that read one matrix side by side do not.
-fn merged(mut histories: Vec<&[Step]>) -> (Vec<Step>, bool) {
-    histories.sort_by_key(|steps| (std::cmp::Reverse(steps.len()), steps.last().map(|step| &step.command)));
+/// The steps of all the files' histories, and whether they disagree.
+fn merged(mut files: Vec<&Metadata>) -> (Vec<Step>, bool) {
+    files.sort_by_key(|file| (std::cmp::Reverse(file.history.len()), file.history.last().map(|step| &step.command)));
     let (mut steps, mut is_mixed) = (Vec::<Step>::new(), false);
-    for history in &histories {
-        let shared = history.iter().zip(histories[0]).take_while(|(one, other)| one.command == other.command).count();
-        let own = &history[shared..];
-        let repeats_a_stage = own.iter().any(|step| histories[0].iter().any(|other| other.stage == step.stage));
-        is_mixed |= repeats_a_stage;
-        for step in *history {
+    for Metadata { kind, history, .. } in &files {
+        let longest = &files[0].history;
+        let shared = history.iter().zip(longest).take_while(|(one, other)| one.command == other.command).count();
+        is_mixed |= match &history[shared..] {
+            [] => false,
+            // Stages may read one matrix side by side, as contrast and enrich do.
+            [own] if *kind != Kind::Matrix => longest.iter().any(|other| other.stage == own.stage),
+            _ => true,
+        };
+        for step in history {
             if steps.iter().all(|known| known.command != step.command) {
                 steps.push(step.clone());
             }

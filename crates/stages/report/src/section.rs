@@ -1,9 +1,12 @@
 //! What one stage adds to the report. All text is plain, and is escaped on its way into the page.
 
+mod grid;
+
 use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use bunhill_stage::Result;
+pub use grid::Grid;
 use serde_json::Value;
 
 use crate::layout::Layout;
@@ -58,49 +61,6 @@ pub(crate) struct Figure {
     pub(crate) components: Option<Value>,
 }
 
-/// A small table of text. Columns of numbers are set flush right.
-#[derive(Debug, Default)]
-pub struct Grid {
-    pub(crate) header: Vec<String>,
-    pub(crate) rows: Vec<Vec<String>>,
-}
-
-impl Grid {
-    /// A table with these headings.
-    pub fn new<S: Into<String>>(header: impl IntoIterator<Item = S>) -> Self {
-        Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
-    }
-
-    /// Adds a row.
-    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(cells.into_iter().collect());
-    }
-
-    /// Whether it needs the page's whole width.
-    pub(crate) fn is_wide(&self) -> bool {
-        /// Half of the page holds about this many letters, with the gaps between the columns.
-        const LETTERS: usize = 58;
-        const MOST_COLUMNS: usize = 5;
-        let longest_word = |heading: &String| heading.split(' ').map(|word| word.chars().count()).max().unwrap_or(0);
-        let width = |(column, heading): (usize, &String)| {
-            let cells = self.rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count());
-            3 + cells.max().unwrap_or(0).max(longest_word(heading))
-        };
-        self.header.len() > MOST_COLUMNS && self.header.iter().enumerate().map(width).sum::<usize>() > LETTERS
-    }
-
-    /// Each column's class.
-    pub(crate) fn alignments(&self) -> Vec<&'static str> {
-        (0..self.header.len()).map(|column| self.alignment(column)).collect()
-    }
-
-    fn alignment(&self, column: usize) -> &'static str {
-        let is_number = |cell: &String| cell.chars().all(|letter| "0123456789.,%−–-+e∞ to".contains(letter));
-        let mut cells = self.rows.iter().filter_map(|row| row.get(column));
-        if column > 0 && cells.all(is_number) { "number" } else { "text" }
-    }
-}
-
 impl Section {
     pub(crate) fn new(title: &'static str, stratum: Option<String>) -> Self {
         Self { title, stratum, ..Self::default() }
@@ -144,21 +104,6 @@ impl Section {
     /// A check that found nothing, as a clause: "no sample stands apart". The page lists these if nothing warns.
     pub fn passed(&mut self, clause: &'static str) {
         self.passed.push(clause);
-    }
-
-    /// Use [`warn`](Self::warn).
-    pub fn worry(&mut self, text: impl Into<String>) {
-        self.warn(text);
-    }
-
-    /// Use [`suggest`](Self::suggest).
-    pub fn want(&mut self, text: impl Into<String>) {
-        self.suggest(text);
-    }
-
-    /// Use [`introduce`](Self::introduce).
-    pub fn say(&mut self, text: impl Into<String>) {
-        self.introduce(text);
     }
 
     /// Sentences for the methods paragraph, and the full references of the papers that they cite.

@@ -1,6 +1,6 @@
 //! How wide text is, and labels cut to fit that still tell their things apart.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(super) const FONT_SIZE: f64 = 12.0;
 
@@ -55,12 +55,22 @@ pub(super) fn wrap(text: &str, width: f64) -> Vec<String> {
 /// Labels cut to a width, which differ wherever the whole labels do.
 pub(crate) fn shorten_all<S: AsRef<str>>(labels: &[S], width: f64) -> Vec<String> {
     let labels: Vec<&str> = labels.iter().map(AsRef::as_ref).collect();
-    let mut short: Vec<String> = labels.iter().map(|label| shorten(label, width)).collect();
+    if labels.iter().all(|label| text_width(label) <= width) {
+        return labels.into_iter().map(String::from).collect();
+    }
+    let cut =
+        |(whole, elided): (&&str, String)| shorten(if text_width(whole) <= width { whole } else { &elided }, width);
+    let mut short: Vec<String> = labels.iter().zip(without_shared(&labels)).map(cut).collect();
+    // Those that still clash lose what they share with each other, unless that makes them look like others.
+    let mut shorter = short.clone();
     for alike in clashes(&labels, &short) {
         let whole: Vec<&str> = alike.iter().map(|&place| labels[place]).collect();
         for (&place, label) in alike.iter().zip(without_shared(&whole)) {
-            short[place] = shorten(&label, width);
+            shorter[place] = shorten(&label, width);
         }
+    }
+    if clashes(&labels, &shorter).is_empty() {
+        return shorter;
     }
     for alike in clashes(&labels, &short) {
         for (copy, &place) in alike.iter().enumerate() {
@@ -78,24 +88,31 @@ fn clashes(labels: &[&str], short: &[String]) -> Vec<Vec<usize>> {
     places.into_values().filter(|alike| alike.iter().any(|&place| labels[place] != labels[alike[0]])).collect()
 }
 
-/// The labels without the words that they all have; or, where that leaves them whole, without their common start.
+/// The labels without the words that they all have; or, if there are none, without a long start that they share.
 fn without_shared(labels: &[&str]) -> Vec<String> {
-    fn words(label: &str) -> Vec<&str> {
-        label.split_inclusive(|letter: char| !letter.is_alphanumeric()).collect()
+    /// A shorter start saves too little to be worth its ellipsis.
+    const SHORTEST_START: usize = 8;
+    fn words(label: &str) -> impl Iterator<Item = &str> {
+        label.split_inclusive(|letter: char| !letter.is_alphanumeric())
     }
-    let all: Vec<Vec<&str>> = labels.iter().map(|label| words(label)).collect();
-    let shared: Vec<&str> = all[0].iter().copied().filter(|word| all.iter().all(|own| own.contains(word))).collect();
-    if shared.is_empty() {
-        let common = |label: &&str| label.chars().zip(labels[0].chars()).take_while(|(a, b)| a == b).count();
-        let start = labels.iter().map(common).min().unwrap_or(0);
-        return labels.iter().map(|label| ['…'].into_iter().chain(label.chars().skip(start)).collect()).collect();
+    let mut shared: HashSet<&str> = words(labels[0]).collect();
+    for label in labels {
+        shared = words(label).filter(|word| shared.contains(word)).collect();
     }
-    let elide = |own: &Vec<&str>| {
-        let mut kept: Vec<&str> = own.iter().map(|word| if shared.contains(word) { "…" } else { word }).collect();
+    let common = |label: &&str| label.chars().zip(labels[0].chars()).take_while(|(a, b)| a == b).count();
+    let start = labels.iter().map(common).min().unwrap_or(0);
+    let is_one_label = labels.iter().all(|label| *label == labels[0]);
+    let elide = |label: &&str| {
+        if is_one_label || shared.is_empty() && start < SHORTEST_START {
+            return label.to_string();
+        } else if shared.is_empty() {
+            return ['…'].into_iter().chain(label.chars().skip(start)).collect();
+        }
+        let mut kept: Vec<&str> = words(label).map(|word| if shared.contains(word) { "…" } else { word }).collect();
         kept.dedup_by(|next, last| *next == "…" && *last == "…");
         kept.concat()
     };
-    all.iter().map(elide).collect()
+    labels.iter().map(elide).collect()
 }
 
 #[cfg(test)]
@@ -105,6 +122,8 @@ mod tests {
     #[test]
     fn long_labels_that_begin_and_end_alike_stay_distinct() {
         let name = |dose: &str| format!("liver of treated animals at {dose} dose, sampled on the last day");
+        let pooled = ["d1_control_naive B cells", "d2_control_naive B cells", "d1_treated_naive B cells"];
+        assert_eq!(shorten_all(&pooled, 110.0), ["d1_control_…", "d2_control_…", "d1_treated_…"]);
         assert_eq!(shorten_all(&[name("low"), name("high"), "short".into()], 130.0), ["…low …", "…high …", "short"]);
         let unbroken = ["1", "2"].map(|digit| format!("{0}{digit}{0}", "x".repeat(40)));
         let reordered = ["a b", "b a"].map(|words| format!("{0} {words} {0}", "y".repeat(40)));
