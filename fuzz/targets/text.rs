@@ -4,8 +4,9 @@
 use std::sync::LazyLock;
 
 use bunhill_formats::genetics::genotypes::{GenotypeOptions, Genotypes};
-use bunhill_formats::{ReadOptions, genetics::cross::Cross, sequences::fasta, import};
-use bunhill_tables::{Matrix, Table};
+use bunhill_formats::{ReadOptions, genetics::cross::Cross, import, sequences};
+use bunhill_formats::{features, import::Source};
+use bunhill_tables::Frame;
 use tempfile::NamedTempFile;
 
 static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| {
@@ -14,9 +15,12 @@ static FILE: LazyLock<NamedTempFile> = LazyLock::new(|| {
     NamedTempFile::new().expect("TMPDIR can be written")
 });
 
+/// A second sample's file, which holds the same bytes or their end.
+static TWIN: LazyLock<NamedTempFile> = LazyLock::new(|| NamedTempFile::new().expect("TMPDIR can be written"));
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Parquet and workbooks are parsed by libraries, whose panics Bunhill catches and the fuzzer would not.
-    if bytes.starts_with(b"PAR1") || bytes.starts_with(b"PK") {
+    if bytes.starts_with(b"PAR1") || bytes.starts_with(b"PK") || bytes.starts_with(b"\xd0\xcf") {
         return;
     }
     let path = FILE.path();
@@ -25,6 +29,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let last = matrix.column(matrix.samples().len() - 1).expect("an open matrix can be read");
         assert_eq!(last.len(), matrix.ids().len());
     }
+    // As a long table, turned, as one of two samples' files, and as annotation.
+    let long =
+        ReadOptions { sample_column: Some("run".into()), value_column: Some("value".into()), ..ReadOptions::default() };
+    for options in [long, ReadOptions { transpose: true, ..ReadOptions::default() }] {
+        let _ = bunhill_formats::open_matrix(path, &options);
+    }
+    std::fs::write(TWIN.path(), &bytes[bytes.len() % 7 * bytes.len() / 64..]).expect("TMPDIR can be written");
+    let _ = Source::open(&[path.into(), TWIN.path().into()], &ReadOptions::default()).and_then(Source::into_matrix);
+    let _ = features::annotate(Frame::default().put_text("feature", ["g1", "ENST1.2"]), path);
     if let Ok(sheet) = import::read_sheet(path) {
         assert_eq!(sheet.names()[0], "sample");
     }
@@ -32,7 +45,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let options =
         GenotypeOptions { ploidy: 2, dosages: bytes.len() % 2 == 0, centred: false, matrix: ReadOptions::default() };
     let _ = (
-        fasta::read(path),
+        sequences::read(path),
         Cross::open(path, &["A", "H", "B"].map(String::from), &[]),
         Genotypes::open(path, &options),
     );

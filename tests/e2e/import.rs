@@ -1,5 +1,9 @@
 //! `bunhill import`: each format gives the right ids, values, scale and sheet.
 
+mod per_sample;
+mod proteomics;
+mod saved;
+
 use std::fs;
 
 use bunhill_formats::import::read_sheet;
@@ -11,6 +15,19 @@ const NA: f64 = f64::NAN;
 
 fn sandbox() -> Sandbox {
     Sandbox::with_fixtures("formats")
+}
+
+/// Writes a file in which bars stand for tabs, and makes its folder.
+fn write(sandbox: &Sandbox, name: &str, text: &str) {
+    fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
+    sandbox.write(name, text.replace('|', "\t"));
+}
+
+/// Imports, and checks that this is refused with these phrases and leaves no output.
+#[track_caller]
+fn refuses(sandbox: &Sandbox, flags: &str, phrases: &[&str]) {
+    sandbox.refuses(&format!("import -o refused.parquet -i {flags}"), phrases);
+    assert!(!sandbox.path("refused.parquet").exists());
 }
 
 /// Imports as `m.parquet` and checks its columns, which are parted by bars, its ids, and its values sample by sample.
@@ -97,7 +114,10 @@ fn genepix_gives_a_column_for_each_slide_and_channel() {
     let sandbox = sandbox();
     let columns = "feature|print_tip|name|spot_row|spot_column|slide1_635|slide1_532|slide2_635|slide2_532";
     let values = [1000.0, -10.0, 300.0, 650.0, 10.0, 300.0, 2000.0, -10.0, NA, 650.0, 10.0, NA];
-    for flags in [".", "slide1.gpr slide2.gpr --samples-output s.csv"] {
+    ["slide1.gpr", "slide2.gpr"]
+        .iter()
+        .for_each(|name| write(&sandbox, &format!("slides/{name}"), &sandbox.read(name)));
+    for flags in ["slides", "slide1.gpr slide2.gpr --samples-output s.csv"] {
         assert_eq!(imports(&sandbox, flags, columns, &["g1", "g1", "g2"], &values), Some(Scale::Intensity));
     }
     assert_eq!(sandbox.texts("m.parquet", "print_tip"), ["1", "1", "2"]);

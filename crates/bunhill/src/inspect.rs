@@ -40,7 +40,6 @@ struct Description {
 impl Stage for Args {
     const NAME: &'static str = "inspect";
     const EXAMPLE: &'static str = "bunhill inspect results/results.parquet\nbunhill inspect effects.parquet --json";
-    const CONFIGURABLE: bool = false;
 
     fn run(self, _: &Context) -> Result<()> {
         let description = self.describe()?;

@@ -15,6 +15,12 @@ pub const PIVOTED_VALUES: usize = 250_000_000;
 /// Bytes that a workbook unpacks to.
 pub const WORKBOOK_BYTES: u64 = 2 << 30;
 
+/// The most values in a row group or a streamed block: 64 MB, or twice that for a very wide table, whose footer
+/// holds an entry for each column of each row group.
+pub(crate) fn group_values(columns: usize) -> usize {
+    if columns > 1 << 14 { 1 << 24 } else { 1 << 23 }
+}
+
 /// The most bytes that `compressed` bytes may unpack to. Sparse counts and genotypes reach about 200 times.
 pub fn unpacked(compressed: u64) -> u64 {
     compressed.saturating_mul(500).max(64 << 20)

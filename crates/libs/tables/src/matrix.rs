@@ -26,12 +26,12 @@ use tracing::Dispatch;
 pub use writer::MatrixWriter;
 
 use crate::parquet::Dataset;
-use crate::{Error, Frame, Metadata, Result};
+use crate::{Error, Frame, Metadata, Result, limits};
 
 /// The most values that are held at once: 320 MB.
 const RESIDENT_VALUES: usize = 40_000_000;
-/// The size of a block where there is a choice: 64 MB.
-const BLOCK_VALUES: usize = 1 << 23;
+/// The most values in the columns that threads hold while they gather rows: 128 MB.
+const GATHERED_VALUES: usize = 1 << 24;
 /// The most rows in a streamed block, since a stage may hold far more for each row than its values.
 const BLOCK_ROWS: usize = 1 << 17;
 
@@ -231,7 +231,8 @@ impl Matrix {
             return visit(block);
         }
         let mut block = Block::default();
-        let (block_rows, mut start) = ((BLOCK_VALUES / self.samples.len()).clamp(1, BLOCK_ROWS), 0);
+        let (block_rows, mut start) =
+            ((limits::group_values(self.samples.len()) / self.samples.len()).clamp(1, BLOCK_ROWS), 0);
         let mut pieces = Vec::new();
         for piece in &self.pieces {
             if piece.rows * self.samples.len() > RESIDENT_VALUES {
@@ -257,11 +258,14 @@ impl Matrix {
     pub fn gather(&self, rows: &[usize]) -> Result<Block> {
         let mut gathered = Block::zeros(rows.len(), self.samples.len());
         if !rows.is_empty() {
-            gathered.values.par_chunks_mut(rows.len()).enumerate().try_for_each(|(sample, values)| {
-                let column = self.column(sample)?;
-                values.iter_mut().zip(rows).for_each(|(value, &row)| *value = column[row]);
-                Ok::<_, Error>(())
-            })?;
+            let in_turn = self.samples.len().div_ceil((GATHERED_VALUES / self.rows()).max(1));
+            gathered.values.par_chunks_mut(rows.len()).with_min_len(in_turn).enumerate().try_for_each(
+                |(sample, values)| {
+                    let column = self.column(sample)?;
+                    values.iter_mut().zip(rows).for_each(|(value, &row)| *value = column[row]);
+                    Ok::<_, Error>(())
+                },
+            )?;
         }
         Ok(gathered)
     }

@@ -20,7 +20,7 @@ pub struct Imported {
 /// Rows of a file that were left out for one reason.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LeftOut {
-    /// What they are, as a phrase that follows "rows": "that hold totals".
+    /// What they are, as a phrase that follows "rows": "of decoys".
     pub reason: String,
     /// How many there are.
     pub rows: usize,

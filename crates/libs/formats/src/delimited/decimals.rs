@@ -1,6 +1,6 @@
 //! Reads a run of cells of the commonest form, `[-]digits[.digits]`, with AVX2.
 //!
-//! One comparison finds a cell's point and end. Its digits are summed in a vector, and the mantissa is multiplied
+//! One comparison finds a cell's end, and another its point. Its digits are summed in a vector, and the mantissa is multiplied
 //! by a 64-bit reciprocal of the power of ten (after Lemire, "Number parsing at a gigabyte per second", 2021).
 //! Every result is correctly rounded: a cell that is too long, of another form, or too near a tie ends the run,
 //! and is left to the general parser.
@@ -52,9 +52,10 @@ impl pulp::NullaryFnOnce for Run<'_> {
         let Self { simd, bytes, row, separator, mark, values } = self;
         let (mut count, mut at) = (0, row.start);
         while count < values.len()
+            && at < row.end
             && let Some(window) = bytes.get(at.wrapping_sub(LANES + 1)..).and_then(<[u8]>::first_chunk)
-            && let Some((value, length, next)) = number(simd, window, mark)
-            && (at + length == row.end || at + length < row.end && next == separator)
+            && let length = cell_length(simd, window, separator).min(row.end - at)
+            && let Some(value) = number(simd, window, length, mark)
         {
             values[count] = value;
             (count, at) = (count + 1, at + length + 1);
@@ -63,42 +64,54 @@ impl pulp::NullaryFnOnce for Run<'_> {
     }
 }
 
-/// The number that starts 33 bytes into `window`, its length, and the byte after it.
+/// The bytes around a cell, which starts 33 bytes in.
+type Window = [u8; 2 * LANES + 2];
+
 #[inline(always)]
-fn number(simd: V3, window: &[u8; 2 * LANES + 2], mark: u8) -> Option<(f64, usize, u8)> {
+fn load(bytes: &[u8], at: usize) -> __m256i {
+    bytemuck::pod_read_unaligned(&bytes[at..][..LANES])
+}
+
+/// The next cell waits only for this, so the processor works on several numbers at once.
+#[inline(always)]
+fn cell_length(simd: V3, window: &Window, separator: u8) -> usize {
+    let found = simd.avx2._mm256_cmpeq_epi8(load(window, LANES + 1), simd.avx._mm256_set1_epi8(separator as i8));
+    simd.avx2._mm256_movemask_epi8(found).trailing_zeros() as usize
+}
+
+/// The number in a cell of at most 32 bytes.
+#[inline(always)]
+fn number(simd: V3, window: &Window, length: usize, mark: u8) -> Option<f64> {
     let (avx, avx2, cell) = (simd.avx, simd.avx2, &window[LANES + 1..]);
-    let load = |bytes: &[u8], at: usize| -> __m256i { bytemuck::pod_read_unaligned(&bytes[at..][..LANES]) };
     let (zero, nine) = (avx._mm256_set1_epi8(b'0' as i8), avx._mm256_set1_epi8(9));
     let ahead = avx2._mm256_sub_epi8(load(cell, 0), zero);
     let is_digit = avx2._mm256_movemask_epi8(avx2._mm256_cmpeq_epi8(avx2._mm256_min_epu8(ahead, nine), ahead)) as u32;
     let negative = cell[0] == b'-';
-    let others = !(is_digit | u32::from(negative));
-    let point = others.trailing_zeros() as usize;
-    let has_point = cell[point] == mark;
-    let length = if has_point { (others & others.wrapping_sub(1)).trailing_zeros() as usize } else { point };
+    let others = !(is_digit | u32::from(negative)) & ((1_u64 << length) - 1) as u32;
+    let (has_point, point) = (others != 0, others.trailing_zeros() as usize);
     let digits = length.wrapping_sub(usize::from(negative) + usize::from(has_point));
-    let decimals = length.wrapping_sub(point + usize::from(has_point));
-    if !(1..=MOST_DIGITS).contains(&digits) || decimals > MOST_DIGITS {
+    let decimals = length.saturating_sub(point + 1);
+    let is_plain = others & others.wrapping_sub(1) == 0 && (cell[point] == mark) | !has_point;
+    if !is_plain || !(1..=MOST_DIGITS).contains(&digits) || decimals > MOST_DIGITS {
         return None;
     }
 
     // The digits go to the last lanes, those before the point from one byte further back.
-    let last = |count: usize| load(LAST_LANES.as_flattened(), count);
-    let fraction = last(if has_point { decimals } else { digits });
+    let fraction = load(LAST_LANES.as_flattened(), if has_point { decimals } else { digits });
     let joined = avx2._mm256_blendv_epi8(load(window, length), load(window, length + 1), fraction);
-    let ones = avx2._mm256_and_si256(avx2._mm256_sub_epi8(joined, zero), last(digits));
+    let ones = avx2._mm256_and_si256(avx2._mm256_sub_epi8(joined, zero), load(LAST_LANES.as_flattened(), digits));
     let twos = avx2._mm256_maddubs_epi16(ones, avx._mm256_set1_epi16(1 << 8 | 10));
     let fours = avx2._mm256_madd_epi16(twos, avx._mm256_set1_epi32(1 << 16 | 100));
     let eights =
         avx2._mm256_madd_epi16(avx2._mm256_packus_epi32(fours, fours), avx._mm256_set1_epi32(1 << 16 | 10_000));
-    let [_, top, _, _, middle, bottom, _, _] = bytemuck::cast::<_, [u32; 8]>(eights).map(u64::from);
-    let mantissa = top * 10_u64.pow(16) + middle * 10_u64.pow(8) + bottom;
+    let [_, top, _, _, middle, bottom, _, _] = bytemuck::cast::<_, [u32; 8]>(eights);
+    let mantissa = u64::from(top) * 10_u64.pow(16) + u64::from(middle) * 10_u64.pow(8) + u64::from(bottom);
 
     let ((reciprocal, shift), zeros) = (RECIPROCALS[decimals], (mantissa | 1).leading_zeros());
     let low = ((u128::from(mantissa << zeros) * u128::from(reciprocal)) >> 65) as i64;
     let scale = f64::from_bits(u64::from(negative) << 63 | u64::from(1023 + 65 - shift - zeros) << 52);
     // The exact product is at least `low` and under `low + 2`, so if those round alike, it does too.
-    (low as f64 == (low + 2) as f64 || mantissa == 0).then(|| (low as f64 * scale, length, cell[length]))
+    (low as f64 == (low + 2) as f64 || mantissa == 0).then_some(low as f64 * scale)
 }
 
 #[cfg(test)]

@@ -45,18 +45,18 @@ impl Delimited {
         Ok(rows)
     }
 
-    /// Consumes a row of units in a small table: words above numbers, and no id.
+    /// Consumes a row of units in a sheet or a program's table: words or dashes above numbers, and no id.
     pub(crate) fn pass_units(&mut self, header: &Row) -> Result<()> {
         let Some((row, below)) = self.next_and_below()? else { return Ok(()) };
         let numbers = number_columns(header.cells.len(), &below);
         let is_unit = |(column, cell): (usize, &String)| {
             let is_label = column == 0 && ["unit", "units"].contains(&simplified(cell).as_str());
-            cell.is_empty()
+            text::number(cell).is_some_and(f64::is_nan)
                 || is_label
                 || is_bracketed(cell)
                 || column > 0 && numbers.contains(&column) && is_word(cell)
         };
-        if numbers.iter().any(|&column| is_word(row.cell(column))) && row.cells.iter().enumerate().all(is_unit) {
+        if numbers.iter().any(|&column| !row.cell(column).is_empty()) && row.cells.iter().enumerate().all(is_unit) {
             self.pass(&row)?;
         }
         Ok(())
@@ -70,13 +70,14 @@ impl Delimited {
             if self.peek_row()?.is_some_and(|row| !is_all_words(&row)) {
                 break;
             }
-            let Some((row, below)) = self.next_and_below()? else { break };
+            let Some((row, mut below)) = self.next_and_below()? else { break };
+            below.retain(|later| !is_all_words(later));
             let mut numbers = number_columns(header.cells.len().max(row.cells.len()), &below);
             numbers.retain(|&column| column > 0);
             let words: HashSet<&str> =
                 numbers.iter().map(|&column| row.cell(column)).filter(|cell| is_word(cell)).collect();
             // A word that stands for a missing value comes again among the numbers.
-            let among_numbers = below.iter().filter(|later| !is_all_words(later)).flat_map(|later| &later.cells);
+            let among_numbers = below.iter().flat_map(|later| &later.cells);
             let is_value = among_numbers.chain(missing).any(|cell| words.contains(cell.as_str()));
             let is_labelled = ["", "unit", "units"].contains(&simplified(row.cell(0)).as_str());
             let fills_samples = numbers.len() > 1 && numbers.iter().all(|&column| is_word(row.cell(column)));

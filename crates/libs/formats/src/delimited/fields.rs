@@ -11,8 +11,6 @@ use crate::text::{Decimal, Notation};
 
 /// Small enough to stay in the processor's cache between reading and parsing.
 const CHUNK_BYTES: usize = 1 << 19;
-/// The rows that are parsed before their results are taken up.
-const WAVE_ROWS: usize = 1 << 20;
 
 /// One row.
 pub(crate) struct Fields<'a> {
@@ -118,10 +116,14 @@ impl Delimited {
         }
     }
 
-    /// Parses the next runs of rows in parallel. The results are in the file's order, and at its end there are none.
-    pub(crate) fn parse_wave<T: Send>(&mut self, parse: impl Fn(Records) -> Result<T> + Sync) -> Vec<Result<T>> {
+    /// Parses about `rows` rows in parallel. The results are in the file's order, and at its end there are none.
+    pub(crate) fn parse_wave<T: Send>(
+        &mut self,
+        rows: usize,
+        parse: impl Fn(Records) -> Result<T> + Sync,
+    ) -> Vec<Result<T>> {
         let origin = self.origin.clone();
-        self.parse_chunks(CHUNK_BYTES, WAVE_ROWS, |chunk| parse(Records { origin: &origin, chunk }))
+        self.parse_chunks(CHUNK_BYTES, rows, |chunk| parse(Records { origin: &origin, chunk }))
     }
 }
 

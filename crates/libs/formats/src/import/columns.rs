@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
-use arrow_array::StringArray;
 use arrow_array::cast::AsArray;
+use arrow_array::{Array, StringArray};
 use bunhill_contracts::{Refusal, refusal};
 use bunhill_tables::{Error, Frame, suggestion};
 
@@ -128,6 +129,7 @@ impl Columns {
         let parts: Vec<_> = self.id_parts.iter().map(|&(mark, column)| (mark, cells_of(column))).collect();
         let joined = |row| parts.iter().flat_map(|(mark, cells)| [*mark, cells.value(row)]).collect::<String>();
         match ids {
+            [ids] if ids.null_count() == 0 => features.put("feature", Arc::new(ids.clone())),
             [ids] => features.put_text("feature", ids.iter().map(Option::unwrap_or_default)),
             _ if parts.is_empty() => features.put_text("feature", rows.map(|row| (row + 1).to_string())),
             _ => features.put_text("feature", (0..rows.len()).map(joined)),

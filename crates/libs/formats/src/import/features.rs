@@ -18,7 +18,7 @@ use super::sheet::read_cells;
 /// gets them all, joined by semicolons; one that the table lacks gets nulls.
 pub fn annotate(features: &Frame, path: &Path) -> Result<Frame> {
     let ids = features.text("feature")?;
-    let tables = if gtf::is_gtf(path)? { gtf::read(path)? } else { vec![read_cells(path)?] };
+    let tables = if gtf::is_gtf(path)? { gtf::read(path)? } else { vec![with_header(read_cells(path)?)?] };
     let (mut best, mut most) = (None, (0, 0));
     for table in &tables {
         for key in table.names() {
@@ -39,29 +39,25 @@ pub fn annotate(features: &Frame, path: &Path) -> Result<Frame> {
     } else {
         tracing::info!("{}: it describes {matched} of the {rows} features", path.display());
     }
-    let (table, key) = with_header(table, key)?;
-    join(features, &table, &key)
+    join(features, table, key)
 }
 
 /// A map from transcripts to genes often has no header, so that its first row was taken for one. That shows in a
-/// key whose name is an id of the same form as those below it. The columns are then named as nf-core orders them.
-fn with_header(table: &Frame, key: &str) -> Result<(Frame, String)> {
-    let form = |id: &str| id.replace(|letter: char| letter.is_ascii_digit(), "");
-    let is_id = key.contains(|letter: char| letter.is_ascii_digit())
-        && table.text(key)?.iter().flatten().any(|id| form(id) == form(key));
-    if !is_id {
-        return Ok((table.clone(), key.to_owned()));
+/// first name that is an id of the same form as those below it. The columns are then named as nf-core orders them.
+fn with_header(table: Frame) -> Result<Frame> {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let Some(&first) = table.names().first().filter(|name| name.contains(is_digit)) else { return Ok(table) };
+    let form = first.replace(is_digit, "");
+    if !table.text(first)?.iter().flatten().any(|id| id.replace(is_digit, "") == form) {
+        return Ok(table);
     }
-    let (mut named, mut named_key) = (Frame::default(), String::new());
-    for (position, first) in table.names().into_iter().enumerate() {
+    let mut named = Frame::default();
+    for (position, cell) in table.names().into_iter().enumerate() {
         let usual = ["transcript_id", "gene_id", "gene_name"].get(position);
         let name = usual.map_or_else(|| format!("column_{}", position + 1), |&name| name.to_owned());
-        named.put_optional_text(&name, std::iter::once(Some(first)).chain(&table.text(first)?));
-        if first == key {
-            named_key = name;
-        }
+        named.put_optional_text(&name, std::iter::once(Some(cell)).chain(&table.text(cell)?));
     }
-    Ok((named, named_key))
+    Ok(named)
 }
 
 fn join(features: &Frame, table: &Frame, key: &str) -> Result<Frame> {

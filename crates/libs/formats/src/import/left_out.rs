@@ -6,7 +6,7 @@ use bunhill_contracts::records::import::LeftOut;
 
 use crate::delimited::Exclusion;
 
-pub(super) const TOTALS: &str = "that hold totals";
+pub(super) const TOTALS: &str = "of totals";
 pub(super) const DECOYS: &str = "of decoys";
 pub(super) const CONTAMINANTS: &str = "of contaminants";
 

@@ -154,7 +154,7 @@ pub(super) fn refuse_if_long(header: &Header, rows: &[Row]) -> Result<()> {
     let repeats = |&column: &usize| content(column) == Content::Text && 2 * distinct(rows, column) <= rows.len();
     let Some(samples) = header.family(names_samples).into_iter().flatten().find(repeats) else { return Ok(()) };
     let numbers: Vec<usize> = (0..header.names.len())
-        .filter(|&column| matches!(content(column), Content::Whole | Content::Fractions))
+        .filter(|&column| !matches!(content(column), Content::Text | Content::Nothing))
         .collect();
     let (samples, values) =
         (&header.names[samples], if let [only] = numbers[..] { &header.names[only] } else { "COL" });

@@ -51,8 +51,14 @@ pub(super) fn by_format(paths: &[PathBuf], options: &ReadOptions) -> Result<Sour
     if let Some((files, sheet)) = several::of_sheet(path, options.file_column.as_deref())? {
         return Ok(several::read_named(files, options)?.with_sheet(Some(sheet)));
     }
-    if let files @ [_, ..] = &several::in_folder(path)?[..] {
-        return several::read(files, options);
+    if path.is_dir() {
+        let found = several::in_folder(path)?;
+        let is_part = |file: &PathBuf| {
+            bunhill_tables::is_parquet(file) || file.extension().is_some_and(|ending| ending == "parquet")
+        };
+        if !found.is_empty() || !sample_files::below(path).iter().any(is_part) {
+            return several::read_folder(path, found, options);
+        }
     }
     if bunhill_tables::is_parquet(path) {
         return of_parquet(Dataset::open(path)?, options);
@@ -86,7 +92,11 @@ fn of_text(mut file: Delimited, options: &ReadOptions) -> Result<Source> {
     let mut row = file.header()?;
     let notes = file.perseus_rows()?;
     let header = Header::new(&path, &row.cells, options).with_notes(&notes);
-    match by_header(&header)? {
+    let table = by_header(&header)?;
+    if table.is_some() {
+        file.pass_units(&row)?;
+    }
+    match table {
         Some((name, Table::Long(pivot))) => open_long(name, pivot, &header, row.line, Rows::Text(file)),
         Some((name, Table::Wide(layout))) => open_wide(name, *layout, file, row, options),
         None => {

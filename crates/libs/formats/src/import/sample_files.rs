@@ -1,20 +1,22 @@
 //! Where the samples' files are, and which sample each is of.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use bunhill_tables::{Error, Result};
+use bunhill_tables::{Error, Frame, Result};
 
 use super::options::ReadOptions;
 
-/// Deep enough for `batch/sample/salmon/quant.sf`.
-const MOST_FOLDERS: usize = 3;
+/// Deep enough for `study/batch/sample/salmon/quant.sf`.
+const MOST_FOLDERS: usize = 4;
+/// Ends a loop of links.
+const MOST_LINKS: usize = 40;
 /// What salmon and kallisto write beside their counts.
 const QUANTIFIERS_OTHER_FILES: [&str; 5] =
     ["cmd_info.json", "aux_info", "lib_format_counts.json", "run_info.json", "logs/salmon_quant.log"];
-/// What is left of a count file's name after its extension.
-const COUNT_WORDS: [&str; 5] = ["counts", "count", "htseq", "featureCounts", "rna_seq.augmented_star_gene"];
+/// Words that end the names of files of counts, and are no part of a sample's.
+const COUNT_WORDS: [&str; 4] = ["counts", "count", "htseq", "featureCounts"];
 
 #[derive(PartialEq)]
 pub(super) struct SampleFile {
@@ -112,9 +114,6 @@ fn folders_of(path: &Path) -> Vec<String> {
     names.map(String::from).collect()
 }
 
-/// Ends a loop of links.
-const MOST_LINKS: usize = 40;
-
 fn stem_of<'a>(path: &'a Path, endings: &[&str]) -> &'a str {
     let trimmed = |stem: &'a str| stem.trim_end_matches(['.', '_', '-']);
     if let Some(stem) = endings.iter().find_map(|ending| stem_before(path, ending)) {
@@ -143,19 +142,37 @@ pub(super) fn named(paths: &[PathBuf], endings: &[&str], options: &ReadOptions) 
     let samples = if are_distinct(&stems) || !all_alike && !stems.contains(&String::new()) { stems } else { by_folder };
     let mut files: Vec<SampleFile> =
         samples.into_iter().zip(paths).map(|(sample, path)| SampleFile { sample, path: path.clone() }).collect();
-    if let Some(ids) = options.sheet.as_ref().and_then(|sheet| sheet.text("sample").ok()) {
-        take_sheets_ids(&mut files, &ids.iter().flatten().collect());
+    if let Some(sheet) = &options.sheet {
+        take_sheets_ids(&mut files, sheet);
     }
     files
 }
 
-/// A sheet may give a file's whole name, or only how it starts: `WT_1` for `WT_1_S7_L001.counts`. Such an id is
-/// taken where it fits one file, and that file fits no other id.
-fn take_sheets_ids(files: &mut [SampleFile], ids: &HashSet<&str>) {
+/// The id of the row that has each cell, or `None` for a cell that is in several samples' rows.
+fn ids_by_cell(sheet: &Frame) -> HashMap<String, Option<String>> {
+    let (ids, mut by_cell) = (sheet.text("sample").expect("a sheet has ids"), HashMap::new());
+    for cells in sheet.names().into_iter().filter_map(|name| sheet.text(name).ok()) {
+        for (cell, id) in cells.iter().zip(&ids).filter_map(|(cell, id)| cell.zip(id)) {
+            let known = by_cell.entry(cell.to_owned()).or_insert(Some(id.to_owned()));
+            known.take_if(|known| known != id);
+        }
+    }
+    by_cell
+}
+
+/// A sheet may name a file in any column, or give as the id only how its name starts: `WT_1` for `WT_1_S7.counts`.
+/// Such an id is taken where it fits one file, and that file fits no other id.
+fn take_sheets_ids(files: &mut [SampleFile], sheet: &Frame) {
+    let (column, by_cell) = (sheet.text("sample").expect("a sheet has ids"), ids_by_cell(sheet));
+    let ids: HashSet<&str> = column.iter().flatten().collect();
     let id_of = |file: &SampleFile| {
+        let path = file.path.to_str().unwrap_or_default();
+        let mut tails = std::iter::once(path).chain(path.match_indices('/').map(|(slash, _)| &path[slash + 1..]));
+        let named = tails.find_map(|tail| by_cell.get(tail)?.as_deref());
         let starts = file.sample.match_indices(['_', '.']).map(|(end, _)| &file.sample[..end]);
-        let mut fitting = starts.chain([name_of(&file.path)]).filter_map(|start| ids.get(start).copied());
-        ids.get(file.sample.as_str()).copied().or_else(|| fitting.next().filter(|_| fitting.next().is_none()))
+        let mut fitting = starts.filter_map(|start| ids.get(start).copied());
+        let only_fitting = || fitting.next().filter(|_| fitting.next().is_none());
+        named.or(ids.get(file.sample.as_str()).copied()).or_else(only_fitting)
     };
     let found: Vec<Option<&str>> = files.iter().map(id_of).collect();
     let mut renamed = Vec::new();

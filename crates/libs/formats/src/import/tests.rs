@@ -59,6 +59,10 @@ fn every_way_to_save_a_matrix_gives_the_same_values() {
         "# made by a, b, c\n#gene,A,B\n007,1.5,-2\n# a note\nNA,.,1234.5\n",
         "\n\tgene\tA\tB\t\n\t007\t1.5\t-2\t\n\tNA\t\t1234.5\t\n",
         "gene,A,B\n007,1.5,-2,\nNA,NA,1234.5,\n",
+        "gene,A,B\n,ng/ml,ng/ml\n007,1.5,-2\nNA,NA,1234.5\n",
+        "gene,A,B\nGroup,control,treated\nunit,(%),(%)\n007,1.5,-2\nNA,NA,1234.5\n",
+        "gene,day 1,day 1\n,A,B\n007,1.5,-2\nNA,NA,1234.5\n",
+        "gene,A,B\n007,1.5,-2\nNA,NA,1234.5\nno_feature,7,8\nalignment_not_unique,0,0\n",
         "A|B|gene\n1.5|-2|007\nNA|1234.5|NA\n",
     ] {
         assert_eq!(matrix(saved), expected, "{saved:?}");
@@ -81,6 +85,11 @@ fn what_is_in_doubt_is_refused_with_its_place() {
         ("A,B\n10,2\n30,4\n", "could be ids or a sample"),
         ("id,A,A\ng1,1,2\n", "two columns are named 'A'"),
         ("id\tnote\tA\ng1\t\"x\t1\ng2\ty\"\t2\ng3\tz\t3\n", "line 2: a quote opens here"),
+        ("id,A,B\ng1,low,low\ng2,1,low\ng3,2,3\ng4,2,3\ng5,2,3\n", "line 2: column 'A' holds 'low'"),
+        ("gene,sample,value\np,a,1\np,b,2\nq,a,3\nq,b,4\n", "--sample-column 'sample' --value-column 'value'"),
+        (">seq\nACGT\n", "this is a FASTA file"),
+        ("BAM\x01\0\0", "this is a BAM file"),
+        ("\x6c\x1b\x01\x7f", "this is a PLINK .bed file"),
         ("id,A,B\n", "no rows"),
         ("", "no table"),
     ] {
@@ -92,6 +101,87 @@ fn what_is_in_doubt_is_refused_with_its_place() {
 fn a_place_is_an_annotation_only_beside_a_chromosome() {
     assert_eq!(matrix("id,Length,Pos,Neg\ng,9,1,2\n"), "feature=g Length=9 [Pos]=1 [Neg]=2");
     assert_eq!(matrix("id,Chr,Pos,A\ng,9,1,2\n"), "feature=g Chr=9 Pos=1 [A]=2");
+}
+
+#[test]
+fn a_table_that_leads_with_a_place_has_its_ids_further_on_or_is_known_by_it() {
+    assert_eq!(matrix("chr,start,end,gene,A\n1,0,9,g,2\n"), "feature=g chr=1 start=0 end=9 [A]=2");
+    assert_eq!(
+        matrix("#chrom,start,end,name,score,A\nchr1,0,9,.,5,2\n"),
+        "feature=chr1:0-9 chrom=chr1 start=0 end=9 name=. score=5 [A]=2"
+    );
+}
+
+#[test]
+fn windows_text_reads_as_utf8_does_however_late_its_first_accent_comes() {
+    for word in ["café", "µM", "37°C", "Müller", "a–b"] {
+        let text = format!("id,A\n{}{word},2\n", "g,1\n".repeat(100_000));
+        let saved = file(encoding_rs::WINDOWS_1252.encode(&text).0);
+        assert_eq!(open_matrix(saved.path(), &ReadOptions::default()).unwrap().ids().last(), Some(word));
+    }
+}
+
+#[test]
+fn a_missing_code_matches_by_value() {
+    let options = ReadOptions { missing: vec!["-999".into()], ..ReadOptions::default() };
+    assert_eq!(matrix_with("id;A;B\np;-999,0;1,5\nq;-9,99e2;-99\n", &options), "feature=p,q [A]=~,~ [B]=1.5,-99");
+}
+
+#[test]
+fn a_row_of_sums_is_known_by_its_values_wherever_it_stands() {
+    let rows = ["a,1,2.5", "b,2,-1", "c,3,4", "d,4,NA", "e,5,1", "f,6,1"];
+    let with =
+        |place: usize, row: &str| matrix([&["id,A,B"], &rows[..place], &[row], &rows[place..]].concat().join("\n"));
+    for place in [0, 3, 6] {
+        assert_eq!(with(place, "Gesamt,21,7.5"), with(place, ""));
+    }
+    assert!(with(6, "albumin,21,7.6").contains("albumin"));
+}
+
+#[test]
+fn geo_fields_never_merge() {
+    let lines = [
+        "!Sample_geo_accession\tGSM1",
+        "!Sample_status\tPublic",
+        "!Sample_characteristics_ch1\tstatus: sick",
+        "!Sample_characteristics_ch1\tdrug: a",
+        "!Sample_characteristics_ch1\tdrug: b",
+    ];
+    assert_eq!(sheet(&lines.join("\n")), "sample=GSM1 geo_status=Public status=sick drug=a drug_2=b");
+}
+
+#[test]
+fn a_merged_cell_fills_its_rows() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let worksheet = workbook.add_worksheet();
+    worksheet.write_row(0, 0, ["group", "sample"]).unwrap().write_column(1, 1, ["a", "b", "c"]).unwrap();
+    worksheet.merge_range(1, 0, 2, 0, "control", &Default::default()).unwrap();
+    let sheet = read_sheet(file(workbook.save_to_buffer().unwrap()).path()).unwrap();
+    assert_eq!(shown(&sheet), "sample=a,b,c group=control,control,~");
+}
+
+#[test]
+fn a_zip_of_text_is_named_as_such() {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("counts.tsv", zip::write::SimpleFileOptions::default()).unwrap();
+    let message = matrix(archive.finish().unwrap().into_inner());
+    assert!(message.contains("a zip archive, of such files as 'counts.tsv'"), "{message}");
+}
+
+#[test]
+fn a_long_table_keeps_its_order_across_runs_of_rows() {
+    let row = |row: usize| {
+        format!("s{},g{},{row},kind {},{}\n", row / 50_000, row * 7 % 50_000, row * 7 % 50_000 % 3, row / 399_999)
+    };
+    let text = format!("run,gene,value,kind,late\n{}", (0..400_000).map(row).collect::<String>());
+    let options =
+        ReadOptions { sample_column: Some("run".into()), value_column: Some("value".into()), ..ReadOptions::default() };
+    let read = open_matrix(file(&text).path(), &options).unwrap();
+    assert_eq!((read.features().names(), read.ids().nth(2)), (vec!["feature", "kind"], Some("g14")));
+    assert!(read.column(7).unwrap().into_iter().eq((350_000..400_000).map(f64::from)));
+    assert!(
+        matrix_with(text + "s0,g7,5,kind 1,0\n", &options).contains("line 400002: 'g7' has two values in sample 's0'")
+    );
 }
 
 #[test]
@@ -139,6 +229,7 @@ fn every_way_to_save_a_sheet_gives_the_same_cells() {
         "group;Sample ID;dose\nnull;01;1,5\nNone;01;-\n",
         "Samples of May\n\nname\tgroup\tdose\n01\tnull \t1.5\n\n01\tNone\n",
         "\"group\" \"dose\"\n\"01\" \"null\" 1.5\n\"01\" \"None\" NA\n",
+        "sample,group,dose\n,,(mg)\n01,null,1.5\n01,None,\n",
         ",sample,group,dose\n0,01,null,1.5\n1,01,None,\n",
     ] {
         assert_eq!(sheet(saved), "sample=01,01 group=null,None dose=1.5,~", "{saved:?}");

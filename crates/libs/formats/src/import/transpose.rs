@@ -18,9 +18,10 @@ pub(super) fn if_in_rows(source: Source, options: &ReadOptions) -> Result<Source
     if !options.transpose && (ids.is_empty() || source.samples.iter().any(|name| ids.contains(&sample_key(name)))) {
         return Ok(source);
     }
-    let (format, mut loaded) = (source.format, source.load()?);
+    let (mut format, mut loaded) = (source.format, source.load()?);
     if options.transpose || name_rows(&ids, &loaded.matrix) {
         tracing::info!("{}: its rows are the samples, so it is read transposed", loaded.matrix.path().display());
+        format = "table with samples in rows";
         loaded = Loaded { left_out: loaded.left_out, ..transposed(&loaded.matrix, sheet)? };
     }
     Ok(Source::of_loaded(loaded).named(format))

@@ -20,10 +20,8 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
 
-use crate::{Finished, Frame, Metadata, Partial, Result};
+use crate::{Finished, Frame, Metadata, Partial, Result, limits};
 
-/// The most values in a row group: 64 MB of numbers.
-const GROUP_VALUES: usize = 1 << 23;
 const GROUP_ROWS: usize = 1 << 17;
 /// The values that are encoded at once: few enough to be still in the cache when they are written.
 const RUN_VALUES: usize = 1 << 19;
@@ -112,7 +110,7 @@ impl TableWriter {
             Some(started) => started,
             None => Started::new(self.partial.handle()?, fields).map_err(|error| self.partial.failed(error))?,
         };
-        let most_rows = (GROUP_VALUES / started.fields.len().max(1)).clamp(1, GROUP_ROWS);
+        let most_rows = (limits::group_values(started.fields.len()) / started.fields.len().max(1)).clamp(1, GROUP_ROWS);
         let group_rows = rows.div_ceil(rows.div_ceil(most_rows).max(1)).max(1);
         for start in (0..rows).step_by(group_rows) {
             let rows = group_rows.min(rows - start);

@@ -11,7 +11,7 @@ const FLAGS: [(&str, &str); 6] = [
     ("Potential contaminant", CONTAMINANTS),
     ("Contaminant", CONTAMINANTS),
     ("PG.IsContaminant", CONTAMINANTS),
-    ("Only identified by site", "that were identified only by a site"),
+    ("Only identified by site", "identified only by a site"),
 ];
 const DECOY_TAGS: [&str; 4] = ["REV__", "rev_", "DECOY_", "decoy_"];
 /// Those of MaxQuant, DIA-NN, FragPipe and the Hao group's library.

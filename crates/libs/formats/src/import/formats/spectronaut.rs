@@ -41,7 +41,7 @@ const PEPTIDES: Level = Level {
     are_peptides: true,
 };
 const PROTEINS: Level = Level {
-    ids: &["PG.ProteinGroups", "PG.ProteinAccessions", "PG.UniProtIds"],
+    ids: &["PG.ProteinGroups", "PG.ProteinAccessions", "PG.UniProtIds", "PG.ProteinNames", "PG.Genes"],
     quantities: &["PG.Quantity", "PG.MS2Quantity", "PG.MS1Quantity", "PG.Log2Quantity"],
     are_peptides: false,
 };
@@ -74,7 +74,7 @@ fn long(header: &Header) -> Option<Pivot> {
     let level = levels().find(has_quantity).or_else(|| levels().next())?;
     let (mut id, mut value) = (level.id(header)?, header.first_of(level.quantities));
     let mut cuts = Vec::from_iter(header.find("EG.IsDecoy").map(|column| Cut::of_flag(column, DECOYS)));
-    cuts.extend(header.find("EG.IsImputed").map(|column| Cut::of_flag(column, "that were imputed")));
+    cuts.extend(header.find("EG.IsImputed").map(|column| Cut::of_flag(column, "of imputed values")));
     // The schema for MSstats may have quantities only for fragments.
     let is_of_fragments = named
         .as_ref()

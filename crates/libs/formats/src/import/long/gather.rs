@@ -42,20 +42,24 @@ impl Reducer for Reader<'_> {
         let plan = self.plan;
         // A sample is kept even if none of its rows are.
         let sample = self.samples.number(row).ok_or_else(|| self.lacks(row, plan.sample[0].1))?;
-        // A word, such as Spectronaut's `Profiled` for a q-value or `True` for a flag, fails a cut.
-        let is_set = |column| !row.text(column).eq_ignore_ascii_case("false");
-        let fails =
-            |column, most| row.number(column, plan.notation).map_or_else(|| is_set(column), |value| value > most);
-        if let Some(cut) = plan.cuts.iter().position(|cut| fails(cut.column, cut.most)) {
-            self.cut[cut] += 1;
-            return Ok(());
+        for (position, cut) in plan.cuts.iter().enumerate() {
+            let fails = match row.number(cut.column, plan.notation) {
+                Some(value) => value > cut.most,
+                None if text::resembles_number(&row.text(cut.column)) => return Err(self.unusable(row, cut.column)),
+                // Any other word fails, such as `True` for a flag or Spectronaut's `Profiled` for a q-value.
+                None => !row.text(cut.column).eq_ignore_ascii_case("false"),
+            };
+            if fails {
+                self.cut[position] += 1;
+                return Ok(());
+            }
         }
         let feature = self.features.number(row).ok_or_else(|| self.lacks(row, plan.id[0].1))?;
         let value = match row.number(plan.value, plan.notation) {
             Some(value) if value.is_nan() || plan.codes.contains(&value) => return Ok(()),
             Some(value) if !(plan.are_counts && value < 0.0) => value,
             None if plan.missing.iter().any(|word| *word == row.text(plan.value)) => return Ok(()),
-            _ => return Err(self.unusable(row)),
+            _ => return Err(self.unusable(row, plan.value)),
         };
         self.entries.push(Entry { feature, sample, value, place: row.place() });
         Ok(())
@@ -72,12 +76,17 @@ impl Reader<'_> {
         self.places.error_at(row.place(), problem).remedy("fill it in or remove the row")
     }
 
-    fn unusable(&self, row: &impl Cells) -> Error {
-        let (name, cell) = (&self.plan.names[self.plan.value], excerpt(&row.text(self.plan.value)));
+    fn unusable(&self, row: &impl Cells, column: usize) -> Error {
+        let (name, cell) = (&self.plan.names[column], excerpt(&row.text(column)));
+        let remedy = if column == self.plan.value {
+            format!("give --missing '{cell}', or name the quantities with --value-column")
+        } else {
+            "write every number with the same decimal mark".to_owned()
+        };
         let expected = if self.plan.are_counts { "a count" } else { "a number" };
         self.places
             .error_at(row.place(), format!("column '{name}' holds '{cell}', which is not {expected}"))
-            .remedy(format!("give --missing '{cell}', or name the quantities with --value-column"))
+            .remedy(remedy)
     }
 }
 

@@ -54,7 +54,6 @@ pub(super) struct Lookup<'a> {
     described: &'a [usize],
     /// The positions in `described` that must still be compared in every row.
     unrefuted: Vec<usize>,
-    joined: String,
     last: usize,
 }
 
@@ -66,20 +65,20 @@ impl<'a> Lookup<'a> {
         checks: bool,
     ) -> Self {
         let unrefuted = (0..described.len()).filter(|at| checks && !known.varying.contains(at)).collect();
-        Self { known, new: Keys::default(), parts, described, unrefuted, joined: String::new(), last: 0 }
+        Self { known, new: Keys::default(), parts, described, unrefuted, last: 0 }
     }
 
     /// The number of a row's id; `None` if that is empty.
     #[inline]
     pub(super) fn number(&mut self, row: &impl Cells) -> Option<u32> {
-        self.joined.clear();
-        for &(mark, column) in self.parts {
+        let mut id = row.text(self.parts[0].1);
+        for &(mark, column) in &self.parts[1..] {
             let cell = row.text(column);
             if !cell.is_empty() {
-                self.joined.extend([mark, &cell]);
+                id.to_mut().extend([mark, &cell]);
             }
         }
-        let (id, known) = (self.joined.as_str(), self.known);
+        let (id, known) = (&*id, self.known);
         if id.is_empty() {
             return None;
         }

@@ -22,7 +22,7 @@ impl Cut {
     pub(crate) fn of_q_value(column: usize, most: f64) -> Self {
         // A q-value that is stored in single precision may be rounded up past the cut that it equals.
         let most = most.max(f64::from(most as f32));
-        Self { column, most, reason: "whose q-values are too large", is_of_confidence: true }
+        Self { column, most, reason: "with too large a q-value", is_of_confidence: true }
     }
 }
 

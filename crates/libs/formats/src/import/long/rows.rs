@@ -99,14 +99,16 @@ impl Rows {
         done: usize,
         start: impl Fn() -> R + Sync,
     ) -> Vec<Result<R::Output>> {
+        // In the first wave every id is new to every thread, so that wave is one run.
+        let runs = if done == 0 { 1 } else { WAVE_RUNS };
         match self {
-            Self::Text(file) => file.parse_wave(|records| {
+            Self::Text(file) => file.parse_wave(runs * RUN_ROWS, |records| {
                 let mut reducer = start();
                 records.for_each(width, |row| reducer.add(row))?;
                 Ok(reducer.finish())
             }),
             Self::Parquet(dataset, _) => {
-                let runs = done..(done + WAVE_RUNS).min(dataset.rows().div_ceil(RUN_ROWS));
+                let runs = done..(done + runs).min(dataset.rows().div_ceil(RUN_ROWS));
                 let reduce = |run: usize| {
                     Run::new(dataset, run * RUN_ROWS..dataset.rows().min((run + 1) * RUN_ROWS)).reduce(start())
                 };

@@ -38,7 +38,7 @@ pub(super) fn endings() -> Vec<&'static str> {
 
 pub(super) fn headless_format(file: &mut Delimited, options: &ReadOptions) -> Result<Option<(Named, Quantities)>> {
     let Some(row) = file.peek_first_data()? else { return Ok(None) };
-    let first = Header::new(&file.origin.path, &row.cells, options);
+    let first = Header::new(&file.origin.path, &row.cells[..row.extent()], options);
     let mut formats = sample_formats().filter(|(_, format)| !format.has_header);
     Ok(formats.find_map(|named| Some((named, (named.1.columns)(&first)?))))
 }
@@ -79,15 +79,38 @@ pub(super) fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
         endings().into_iter().map(|ending| ending_in(ending).collect::<Vec<_>>()).find(|found| !found.is_empty());
     let found = match named {
         Some(found) => found,
-        None if files.iter().any(|path| bunhill_tables::is_parquet(path))
-            && !files.iter().any(|path| is_sample_file(path)) =>
-        {
-            return Ok(Vec::new());
-        }
         None => sample_files::with_damaged(&files, is_sample_file),
     };
     sample_files::check_none_is_missing(folder, &found)?;
     Ok(found)
+}
+
+/// Reads a folder that holds no Parquet. `found` are the files that [`in_folder`] knows.
+pub(super) fn read_folder(folder: &Path, mut found: Vec<PathBuf>, options: &ReadOptions) -> Result<Source> {
+    let files = sample_files::below(folder);
+    if found.is_empty()
+        && let Some(column) = &options.value_column
+    {
+        let names = |path: &Path| Delimited::open(path).and_then(|mut file| file.header()).map(|header| header.cells);
+        found = sample_files::with_damaged(&files, |path| {
+            path.is_file() && names(path).is_ok_and(|names| position(&names, column).is_some())
+        });
+    }
+    let Some(first) = found.first() else {
+        return Err(Error::input(
+            folder,
+            "this folder holds neither Parquet nor the files of a quantifier that is known",
+        )
+        .remedy("name a file; or for another program's file for each sample, name their values with --value-column"));
+    };
+    // A file that no ending marks is known only by its first row, so a damaged one would be passed over.
+    if endings().iter().all(|ending| sample_files::stem_before(first, ending).is_none()) {
+        let is_alike = |path: &&PathBuf| path.extension() == first.extension() && path.parent() == first.parent();
+        for path in files.iter().filter(is_alike).filter(|path| !found.contains(path)) {
+            tracing::warn!("{}: left out this file, which does not start as a sample's does", path.display());
+        }
+    }
+    read(&found, options)
 }
 
 /// The files of a list, in which a folder stands for those in it.
@@ -159,8 +182,12 @@ fn column_of_files(path: &Path) -> Option<String> {
     let mut file = tracing::dispatcher::with_default(&tracing::Dispatch::none(), || sheet::open(path)).ok()?;
     let (header, rows) = (file.header().ok()?, file.peek_data().ok()?);
     let names_file = |cell: &str| {
-        let is_one = |files: Vec<PathBuf>| matches!(&files[..], [file] if is_sample_file(file));
-        text::number(cell).is_none() && listed(&[sample_files::named_by(path, cell)]).is_ok_and(is_one)
+        if text::number(cell).is_some() || !cell.contains(char::is_alphanumeric) {
+            return false;
+        }
+        let named = sample_files::named_by(path, cell);
+        let holds = |name: &&str| ["", ".gz"].iter().any(|packing| named.join([name, *packing].concat()).is_file());
+        if named.is_dir() { endings().iter().any(holds) } else { is_sample_file(&named) }
     };
     // The last is taken, since the ids come first and may also be the names of folders.
     let holds_files = |&column: &usize| rows.iter().take(CELLS_TRIED).any(|row| names_file(row.cell(column)));

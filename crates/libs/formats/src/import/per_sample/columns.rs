@@ -90,7 +90,7 @@ impl Opened {
         let empty = || Error::input(path, "it is empty").remedy("quantify the sample again");
         let first = file.peek_first_data()?.ok_or_else(empty)?;
         let row = if format.has_header { file.header()? } else { first };
-        let columns = (format.columns)(&Header::new(path, &row.cells, options)).ok_or_else(|| {
+        let columns = (format.columns)(&Header::new(path, &row.cells[..row.extent()], options)).ok_or_else(|| {
             Error::input(path, format!("it is not of the format that is being read ({name})")).remedy(
                 "several files must each be one sample's, in one format; for another program's, give --value-column",
             )
