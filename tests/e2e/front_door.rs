@@ -16,7 +16,10 @@ fn plan(sandbox: &Sandbox, config: &str) -> (String, Vec<String>) {
 #[test]
 fn the_demo_finds_the_known_marker_and_the_planted_effects() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.run("demo -o d").contains("Cystatin C"));
+    let printed = sandbox.run("demo -o d");
+    for finding in ["PSA (KLK3)", "The bait is absent from every control", "Cystatin C"] {
+        assert!(printed.contains(finding), "{printed}");
+    }
     let marker = sandbox.texts("d/golub/results.parquet", "feature").iter().position(|id| id == "M27891").unwrap();
     assert!(sandbox.numbers("d/golub/results.parquet", "credible_low")[marker] > 2.0);
     let (truth, called) = (
