@@ -69,5 +69,11 @@ def test_a_path_that_the_engine_would_misread_is_refused(engine: Engine, tmp_pat
 
 def test_strata_are_jobs_of_their_own(engine: Engine, tmp_path: Path) -> None:
     config = write(tmp_path / "data", analyses.strata(tmp_path / "data"))
-    assert sorted(engine.run(config)) == ["batch-unconfound", *["contrast"] * 3, "report", "shrink-variance", "threshold"]
+    assert sorted(engine.run(config)) == [
+        "batch-unconfound",
+        *["contrast"] * 3,
+        "report",
+        "shrink-variance",
+        "threshold",
+    ]
     assert_same_as_run(config, engine.results, but="effects.parquet")

@@ -1,5 +1,6 @@
 //! `bunhill demo`: worked examples that need no files.
 
+mod association;
 mod bladder;
 mod breeding;
 mod classify;
@@ -37,6 +38,7 @@ const EXAMPLES: &[Example] = &[
     sequences::DISTANCES,
     sequences::ALIGNMENTS,
     breeding::EXAMPLE,
+    association::EXAMPLE,
     mapping::EXAMPLE,
 ];
 const DEFAULT_EXAMPLES: [&str; 4] = ["prostate", "pull-down", "golub", "bladder"];

@@ -11,6 +11,8 @@ use bunhill_stats::random::{Stream, normal, stream, uniform};
 use bunhill_tables::{Frame, Partial, commit};
 use clap::value_parser;
 
+/// Ids are in Ensembl's form, for a species that does not exist.
+const GENE_PREFIX: &str = "ENSSIMG";
 const RESPONDING: f64 = 0.05;
 const EFFECT_SD: f64 = 1.5;
 /// The SD of a gene's log2 abundance between samples.
@@ -48,11 +50,11 @@ impl Gene {
     fn draw(number: usize, random: &mut Stream) -> Self {
         let effect = if number < SET_SIZE { SET_EFFECT } else { super::effect(RESPONDING, EFFECT_SD, random) };
         let lengths = (0..1 + number % 3).map(|_| (600.0 + 3000.0 * uniform(random)).round()).collect();
-        Self { id: format!("G{:07}", number + 1), abundance: 6.0 + 2.0 * normal(random), effect, lengths }
+        Self { id: format!("{GENE_PREFIX}{:07}", number + 1), abundance: 6.0 + 2.0 * normal(random), effect, lengths }
     }
 
     fn transcripts(&self) -> impl Iterator<Item = (String, f64)> {
-        self.lengths.iter().zip(1..).map(|(&length, number)| (format!("T{}{number}", &self.id[1..]), length))
+        self.lengths.iter().zip(1..).map(|(&length, number)| (format!("ENSSIMT{}{number}", &self.id[GENE_PREFIX.len()..]), length))
     }
 }
 

@@ -1,0 +1,11 @@
+# Usage: edger_camera.R FOLDER. A user's whole script, so it is timed from R's start: counts to genes and sets.
+suppressMessages(library(edgeR))
+folder <- commandArgs(trailingOnly = TRUE)
+counts <- read.delim(file.path(folder, "counts.tsv"), row.names = 1)
+design <- model.matrix(~group, read.delim(file.path(folder, "samples.tsv")))
+y <- DGEList(counts)
+y <- calcNormFactors(y[filterByExpr(y, design), , keep.lib.sizes = FALSE])
+y <- estimateDisp(y, design)
+write.csv(topTags(glmQLFTest(glmQLFit(y, design)), n = Inf), "genes.csv")
+sets <- lapply(strsplit(readLines(file.path(folder, "sets.gmt")), "\t"), `[`, -(1:2))
+write.csv(camera(y, ids2indices(sets, rownames(y)), design), "sets.csv")
