@@ -127,7 +127,7 @@ fn gather(
         let step = planner.push(&draft.flag("by", [column]).output("output", &name))?;
         whole.results.extend(step.output("output"));
     }
-    whole.shown.extend(strata.iter().flat_map(|stratum| stratum.files.clone()));
+    whole.shown.extend(strata.iter().flat_map(|stratum| stratum.shown.clone()));
     Ok(())
 }
 
