@@ -39,10 +39,10 @@ fn spelled_as_flags(pairs: &[(String, Node)]) -> Vec<(String, Node)> {
     pairs.iter().map(|(key, value)| (key.to_lowercase().replace('_', "-"), value.clone())).collect()
 }
 
-/// Whether a stage's reading flags are those of a matrix.
+/// Whether a command's reading flags, if it has any, are those of a matrix.
 fn reads_matrices(stage: &Entry) -> bool {
     let consumes = stage.declared.map(|declared| declared.declaration.consumes);
-    consumes.is_some_and(|data| data.is_matrix() || data == Data::Everything)
+    consumes.is_none_or(|data| data.is_matrix() || data == Data::Everything)
 }
 
 impl Config {

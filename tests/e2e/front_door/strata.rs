@@ -24,7 +24,10 @@ fn study() -> Sandbox {
         sheet += &format!("{sample}\t{group}\t{tissue}\n");
     }
     sandbox.write("samples.tsv", sheet);
-    sandbox.write("by.yaml", format!("input: matrix.parquet\nsamples: samples.tsv\nby: tissue\n{CONTRAST}\n"));
+    sandbox.write(
+        "by.yaml",
+        format!("input: matrix.parquet\nsamples: samples.tsv\nscale: counts\nby: tissue\n{CONTRAST}\n"),
+    );
     sandbox
 }
 

@@ -69,7 +69,7 @@ pub(super) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub(super) fn new(config: &'a Config, entry: &'static Entry, reads: Reads, folder: &Path) -> Result<Self> {
-        let settings = if entry.declared.is_some() { config.settings(entry, reads)? } else { Vec::new() };
+        let settings = config.settings(entry, reads)?;
         let mut sources = settings.iter().filter_map(|setting| setting.source.as_ref());
         if let Some(key) = sources.find(|key| SET_BY_THE_PLAN.contains(&key.flag.as_str())) {
             return Err(config.error(format!("{key} is set by the run")).remedy("remove it"));

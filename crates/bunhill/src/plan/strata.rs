@@ -65,9 +65,7 @@ fn part<'a>(planner: &Planner<'a>, whole: &Branch, sheet: &Sheet, name: &str) ->
     const SHEET: &str = "samples.tsv";
     let folder = planner.folder.join(FOLDER).join(name);
     let mut branch = Branch { stratum: Some(name.to_owned()), folder: folder.clone(), ..whole.clone() };
-    let given_sheet = planner.config.paths("samples");
     let select = planner.draft(crate::entry(Select::NAME)?, &branch)?;
-    let select = select.inputs("samples", given_sheet.iter().filter(|_| whole.sheet == SheetSource::Config));
     let select = select.output("output", MATRIX).output("samples-output", SHEET);
     branch.files = vec![folder.join(MATRIX)];
     branch.sheet = SheetSource::Made(folder.join(SHEET));
