@@ -34,10 +34,12 @@ fn logarithms_on_a_floor_are_not_logged_again() {
 }
 
 #[test]
-fn a_small_panel_of_small_values_is_asked_about() {
+fn a_small_panel_of_concentrations_is_asked_about() {
     let sandbox = Sandbox::new();
-    write(&sandbox, 12, 15.0, |value, _, _| value);
-    sandbox.refuses("normalize -i m.tsv -o x.parquet", &["concentrations or logarithms", "--scale log2"]);
+    write(&sandbox, 30, 9.0, |log, _, _| (0.35 * log).exp2());
+    sandbox.refuses("normalize -i m.tsv -o x.parquet", &["noise grows with their size", "--scale intensity"]);
+    sandbox.write_sheet("s.tsv", &[("group", "a a a a b b b b")]);
+    sandbox.refuses("contrast -i m.tsv -s s.tsv --variable group --reference a -o x.parquet", &["not certain"]);
     assert!(sandbox.run("normalize -i m.tsv --scale intensity -o n.parquet").contains("by log2"));
 }
 

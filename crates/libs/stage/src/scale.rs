@@ -116,7 +116,8 @@ pub fn require_log2(matrix: &mut Matrix, context: &Context) -> Result<()> {
     if matrix.metadata.normalization.is_some() && matrix.metadata.scale == Some(Scale::Log2) {
         return Ok(());
     }
-    let scale = examine(matrix, |_| true)?.scale;
+    // Giving the file to such a stage says that it holds logarithms, which is enough where the values allow it.
+    let scale = examine(matrix, |scale| scale == Scale::Log2)?.scale;
     if scale == Scale::Log2 {
         matrix.metadata.scale = Some(Scale::Log2);
         return lost_history::restore_libraries(matrix);

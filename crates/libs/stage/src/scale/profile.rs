@@ -1,6 +1,6 @@
 //! Describes the values of a few samples. It decides nothing: the rules do.
 
-use bunhill_stats::summary::{mean, median, quantile, variance};
+use bunhill_stats::summary::{correlation, mean, median, quantile, variance};
 
 use super::steps;
 
@@ -150,6 +150,14 @@ impl Profile {
     pub(super) fn levels<const N: usize>(&self, shares: [f64; N]) -> [f64; N] {
         let mut means: Vec<f64> = self.moments.iter().map(|[mean, _]| *mean).collect();
         shares.map(|share| quantile(&mut means, share))
+    }
+
+    /// The power of the mean that the features' SDs grow as, by least squares, and its standard error.
+    pub(super) fn noise_power(&self) -> (f64, f64) {
+        let varying = self.moments.iter().filter(|[mean, sd]| *mean > 0.0 && *sd > 0.0);
+        let (levels, noises): (Vec<f64>, Vec<f64>) = varying.map(|[mean, sd]| (mean.ln(), sd.ln())).unzip();
+        let (fit, spread) = (correlation(&levels, &noises), (variance(&noises) / variance(&levels)).sqrt());
+        (fit * spread, spread * ((1.0 - fit * fit) / (levels.len() as f64 - 2.0)).sqrt())
     }
 
     /// The median mean and SD of the features that vary, between two percentiles of their means.

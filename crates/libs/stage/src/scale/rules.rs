@@ -11,11 +11,14 @@ use crate::{Refusal, refusal};
 /// Sequencing always leaves some features with fewer reads than this, and a mass spectrometer reports nothing so low.
 const FAR_FROM_ZERO: f64 = 1000.0;
 
+const WITHIN_ONE: &str = "the values stay within 0 and 1, as proportions do";
+const NOISE_GROWS: &str = "the values are as small as logarithms, but their noise grows with their size";
+
 /// What a rule makes of the values.
 #[derive(Debug)]
 pub(super) struct Verdict {
     pub(super) certain: Option<Scale>,
-    /// The scales that a choice of method may settle on.
+    /// The scales that the user's choice of a method or a stage may settle on. The values speak against the others.
     pub(super) possible: &'static [Scale],
     /// Why it is not certain, as a clause.
     pub(super) reason: &'static str,
@@ -31,7 +34,7 @@ fn doubt(possible: &'static [Scale], reason: &'static str) -> Option<Verdict> {
 }
 
 pub(super) fn judge(values: &Profile) -> Verdict {
-    let rules = [proportions, whole_numbers, small_values, per_million, gap_above_zero];
+    let rules = [proportions, whole_numbers, small_panel, small_values, per_million, gap_above_zero];
     let verdict = rules.iter().find_map(|rule| rule(values));
     let reason = "its zeros may be measurements, or may mean not detected";
     verdict.unwrap_or(Verdict { certain: None, possible: &[Counts, Tpm, Intensity], reason })
@@ -44,13 +47,13 @@ fn proportions(values: &Profile) -> Option<Verdict> {
         return None;
     }
     if values.share(|value| value >= 0.8 * top) >= 0.05 && !is_small_panel(values.features) {
-        return certainly(&[Proportion, Intensity, Log2]);
+        return certainly(&[Proportion, Intensity]);
     }
     // Low counts may well stop between 50 and 100.
     if values.are_whole() {
         return None;
     }
-    doubt(&[Proportion, Intensity, Tpm, Log2], "the values stay within 0 and 1, or 0 and 100, as proportions do")
+    doubt(&[Proportion, Intensity, Tpm], "the values stay within 0 and 1, or 0 and 100, as proportions do")
 }
 
 /// Whole numbers are counts, unless they have the marks of an instrument: no small values, gaps, or a floor.
@@ -60,8 +63,8 @@ fn whole_numbers(values: &Profile) -> Option<Verdict> {
     }
     if values.are_far_from_zero() {
         certainly(&[Intensity, Counts])
-    } else if is_small_panel(values.features) {
-        doubt(&[Counts, Intensity], "a small panel of whole numbers may be reads or an instrument's signals")
+    } else if is_small_panel(values.features) && values.least > 30.0 && values.greatest < 100.0 * values.least {
+        doubt(&[Counts, Intensity], "a few whole numbers in a narrow range may be reads or an instrument's signals")
     } else if values.missing > 0.01 {
         doubt(&[Counts, Intensity], "the values are whole numbers, as counts are, but many are missing")
     } else if values.have_a_floor() {
@@ -72,6 +75,29 @@ fn whole_numbers(values: &Profile) -> Option<Verdict> {
         certainly(&[Counts, Intensity])
     } else {
         certainly(&[Counts])
+    }
+}
+
+/// A few features have no shape to speak of. Their small values are logarithms if they lie where those do, and their
+/// noise does not grow with their level.
+fn small_panel(values: &Profile) -> Option<Verdict> {
+    /// A mass spectrometer's logarithms stay below this.
+    const USUAL_LARGEST_LOG: f64 = 40.0;
+    if !values.are_small() || !is_small_panel(values.features) {
+        return None;
+    }
+    let ([low, middle, high], (power, error)) = (values.levels([0.1, 0.5, 0.9]), values.noise_power());
+    let is_noise_level = power < 0.4 && power + 2.0 * error < 1.0;
+    if values.least < 0.0 {
+        certainly(&[Log2])
+    } else if values.greatest <= 1.0 {
+        doubt(&[Proportion, Intensity, Tpm], WITHIN_ONE)
+    } else if power > 0.45 && power > 2.5 * error {
+        doubt(&[Intensity, Proportion], NOISE_GROWS)
+    } else if values.greatest <= USUAL_LARGEST_LOG && middle > 2.0 && (high < 2.5 * low || is_noise_level) {
+        certainly(&[Log2])
+    } else {
+        doubt(&[Intensity, Log2, Proportion], "a small panel of small values may be concentrations or logarithms")
     }
 }
 
@@ -88,21 +114,18 @@ fn small_values(values: &Profile) -> Option<Verdict> {
     let power = (high_sd / sd).ln() / (high_level / level).ln();
     let is_noise_proportional = power > 0.7 && high_level > 1.5 * level;
     let is_ratio = values.are_at_one_level() && (0.7..1.4).contains(&middle);
-    let (is_positive, is_panel) = (values.least >= 0.0, is_small_panel(values.features));
+    let is_positive = values.least >= 0.0;
 
-    if is_panel && is_positive {
-        doubt(&[Intensity, Log2, Proportion], "a small panel of small values may be concentrations or logarithms")
-    } else if is_ratio || !is_panel && skew > 6.0 && tail > 3.3 && is_noise_proportional {
+    if is_ratio || skew > 6.0 && tail > 3.3 && is_noise_proportional {
         None
     } else if is_positive && values.greatest <= 1.0 {
-        doubt(&[Proportion, Intensity, Log2], "the values stay within 0 and 1, as proportions do")
-    } else if is_panel
-        || skew < 4.5 && !(is_positive && is_noise_proportional && high_sd > 0.12 * high_level)
-        || tail < 3.0 && power < 0.3
-    {
+        doubt(&[Proportion, Intensity, Tpm], WITHIN_ONE)
+    } else if is_positive && is_noise_proportional && high_sd > 0.12 * high_level {
+        doubt(&[Intensity, Tpm], NOISE_GROWS)
+    } else if skew < 4.5 || tail < 3.0 && power < 0.3 {
         certainly(&[Log2])
     } else {
-        doubt(&[Log2, Intensity, Tpm], "the values are as small as logarithms, but spread as unlogged values are")
+        doubt(&[Log2, Intensity, Tpm], "the values are as small as logarithms, but have a long upper tail")
     }
 }
 

@@ -57,6 +57,13 @@ fn proportions_are_known_as_shares_and_as_percentages() {
 fn what_could_be_either_is_left_to_the_user() {
     assert_eq!(verdict(3000, 9.0, |log, lost| if lost < 0.005 { 0.0 } else { log.exp2() }), None);
     assert_eq!(verdict(3000, 7.0, |log, _| log.exp2().round().max(20.0)), None);
-    assert_eq!(verdict(12, 10.0, |log, _| log), None);
-    assert_eq!(verdict(40, 7.0, reads), None);
+    assert_eq!(verdict(12, 15.0, |log, _| (0.25 * log).exp2()), None);
+}
+
+#[test]
+fn a_few_logarithms_or_counts_are_still_known() {
+    for features in [8, 30, 60] {
+        assert_eq!(verdict(features, 12.0, |log, _| log), Some(Log2), "{features}");
+        assert_eq!(verdict(features, 6.0, reads), Some(Counts), "{features}");
+    }
 }
