@@ -62,4 +62,9 @@ fn an_effect_is_averaged_over_a_factor_or_taken_at_its_levels_and_the_log_says_w
     }
     let log = test(&sandbox, "--formula '~ strain * factor(hour)' --contrast 'a=factor(hour)8'");
     assert!(log.contains("only where strain is 'mut'"), "{log}");
+
+    let sheet = sandbox.read("s.tsv");
+    sandbox.write("s.tsv", sheet.lines().filter(|line| !line.ends_with("\t0\tmut")).collect::<Vec<_>>().join("\n"));
+    assert!(test(&sandbox, "--variable strain --reference wt --at hour").contains("skipped 'mut_vs_wt_at_hour_0'"));
+    assert_eq!(sandbox.table("t.parquet").rows(), 5 * 50);
 }

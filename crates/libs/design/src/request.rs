@@ -85,6 +85,7 @@ impl Request {
 
     fn questions(&self, design: &Design, sheet: &Sheet) -> Result<(Vec<Contrast>, Vec<Hypothesis>)> {
         let mut contrasts = Vec::new();
+        let (mut empty, is_each) = (Vec::new(), self.at.iter().any(|(_, level)| level.is_none()));
         for held in self.held_levels(design, sheet)? {
             for comparison in &self.comparisons {
                 contrasts.extend(comparison.contrasts(design, sheet, &held)?);
@@ -92,6 +93,23 @@ impl Request {
             for (name, source) in &self.expressions {
                 contrasts.push(expression::contrast(name, source, design, &held)?);
             }
+        }
+        // A time course often has only controls at its start.
+        contrasts.retain(|contrast| {
+            let mut groups = contrast.compares.iter().flat_map(|compared| &compared.samples).flatten();
+            let is_empty = groups.any(Vec::is_empty);
+            empty.extend(is_empty.then(|| contrast.name.clone()));
+            !is_empty
+        });
+        match empty.is_empty() {
+            true => {}
+            false if is_each && !contrasts.is_empty() => {
+                tracing::warn!("skipped {}, where one group has no samples", list(&empty))
+            }
+            false => invalid!(
+                format!("one group has no samples in {}", list(&empty)),
+                "give --at a level that both groups have"
+            ),
         }
         let tests = self.tests.iter().map(|source| Hypothesis::parse(source, design, &contrasts));
         let tests = tests.collect::<Result<_>>()?;

@@ -83,8 +83,9 @@ pub(crate) fn words(name: &str) -> Vec<String> {
     let lists = [LABELS, ALWAYS_BATCH, MAYBE_BATCH, BATCH_AFTER_A_STEP, LABORATORY_STEPS, SUBJECTS];
     let is_known = |word: &str| lists.iter().any(|list| is_in(list, word));
     let parted = |word: &str| {
-        let mut halves = (1..word.len()).filter_map(|place| word.split_at_checked(place));
-        match halves.find(|(first, second)| !is_known(word) && is_known(first) && is_known(second)) {
+        let length = if is_known(word) { 0 } else { word.len() };
+        let mut halves = (1..length).filter_map(|place| word.split_at_checked(place));
+        match halves.find(|(first, second)| is_known(first) && is_known(second)) {
             Some((first, second)) => vec![first.to_owned(), second.to_owned()],
             None => vec![word.to_owned()],
         }

@@ -31,7 +31,6 @@ mod surrogate;
 mod widening;
 
 use bunhill_stats::centre::peak_off_zero;
-use bunhill_stats::linalg::MatRef;
 use bunhill_stats::summary::median;
 use chunk::{Chunk, LANES};
 pub use feature::{Feature, Untestable};
@@ -117,14 +116,8 @@ impl Fit {
         posteriors
     }
 
-    /// The outcomes of a few hundred features (by samples), of which those at some rows are controls.
-    pub fn apply(
-        &self,
-        values: MatRef<'_, f64>,
-        weights: Option<MatRef<'_, f64>>,
-        is_control: impl Fn(usize) -> bool,
-    ) -> Vec<Outcome> {
-        let reduced = self.reducer.reduce(values, weights, is_control);
+    /// The outcomes of a few hundred features that [`reducer`](Self::reducer) made.
+    pub fn apply(&self, reduced: Vec<Result<Feature, Untestable>>) -> Vec<Outcome> {
         let testable: Vec<&Feature> = reduced.iter().flatten().collect();
         let mut posteriors =
             testable.chunks(LANES).flat_map(|some| self.conclude(some)).collect::<Vec<_>>().into_iter();

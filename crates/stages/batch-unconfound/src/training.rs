@@ -2,6 +2,9 @@
 
 mod features;
 
+use std::collections::HashMap;
+
+use bunhill_contracts::columns::FEATURE;
 use bunhill_contracts::is_small_panel;
 use bunhill_design::{Analysis, Contrast, Factor};
 use bunhill_stage::{Error, Result, refusal, refuse, scale};
@@ -42,6 +45,8 @@ pub struct Trained<'a> {
     /// The number of hidden factors.
     pub factors: usize,
     counts: Option<Counts>,
+    /// By row, the first contrast's training features that have their own directions, which take long to find.
+    reduced: HashMap<usize, Feature>,
     options: &'a Options,
 }
 
@@ -53,33 +58,40 @@ impl<'a> Trained<'a> {
         let pieces = training_rows(matrix, options, batches.count() - 1, analysis.samples.len());
         let matrix = matrix.with_samples(&analysis.samples);
         let mut block = matrix.gather(&pieces[0])?;
-        let mut trained = Self { matrix, batches, fits: Vec::new(), factors: 0, counts: None, options };
+        let mut trained =
+            Self { matrix, batches, fits: Vec::new(), factors: 0, counts: None, reduced: HashMap::new(), options };
         let reducers = trained.prepare(analysis, layouts, &pieces[0], &mut block)?;
 
-        let mut keyed: Vec<Vec<(u64, Feature)>> = vec![Vec::new(); reducers.len()];
-        for (piece, rows) in pieces.iter().enumerate() {
-            if piece > 0 {
-                block = trained.matrix.gather(rows)?;
+        for (contrast, reducer) in analysis.contrasts.iter().zip(reducers) {
+            let mut found = Vec::new();
+            for rows in &pieces {
+                if pieces.len() > 1 {
+                    drop(std::mem::take(&mut block));
+                    block = trained.matrix.gather(rows)?;
+                }
+                found.extend(trained.reduce(&reducer, rows, &block)?);
             }
-            let ids = trained.matrix.features().take(rows).text(bunhill_contracts::columns::FEATURE)?;
-            for (reducer, keyed) in reducers.iter().zip(&mut keyed) {
-                let reduced = map_tiles(values_of(&block), |start, tile| {
-                    let is_control = |row| options.is_control(rows[start + row]);
-                    trained.weighted(tile, |tile, weights| reducer.reduce(tile, weights, is_control))
-                });
-                let keys = (0..rows.len()).map(|row| hash_id(ids.value(row), options.seed));
-                keyed.extend(keys.zip(reduced).filter_map(|(key, feature)| Some((key, feature.ok()?))));
-            }
-        }
-        drop(block);
-        for ((contrast, reducer), mut keyed) in analysis.contrasts.iter().zip(reducers).zip(keyed) {
             // In the order of their ids' hashes, features get the same random numbers in any order of the rows.
-            keyed.sort_by_key(|&(key, _)| key);
-            let features: Vec<Feature> = keyed.into_iter().map(|(_, feature)| feature).collect();
-            let fit = trained.fit(contrast, reducer, &features)?;
-            trained.fits.push(fit);
+            found.sort_by_key(|&(key, ..)| key);
+            let (rows, features): (Vec<usize>, Vec<Feature>) =
+                found.into_iter().map(|(_, row, own)| (row, own)).unzip();
+            trained.fits.push(trained.fit(contrast, reducer, &features)?);
+            if trained.fits.len() == 1 {
+                trained.reduced = rows.into_iter().zip(features).filter(|(_, own)| own.rotation.is_some()).collect();
+            }
         }
         Ok(trained)
+    }
+
+    /// The testable features among these rows, each with its id's hash and its row.
+    fn reduce(&self, reducer: &Reducer, rows: &[usize], block: &Block) -> Result<Vec<(u64, usize, Feature)>> {
+        let ids = self.matrix.features().take(rows).text(FEATURE)?;
+        let reduced = map_tiles(values_of(block), |start, tile| {
+            let is_control = |row| self.options.is_control(rows[start + row]);
+            self.weighted(tile, |tile, weights| reducer.reduce(tile, weights, is_control))
+        });
+        let keys = (0..rows.len()).map(|place| (hash_id(ids.value(place), self.options.seed), rows[place]));
+        Ok(keys.zip(reduced).filter_map(|((key, row), feature)| Some((key, row, feature.ok()?))).collect())
     }
 
     /// Checks the values of these rows, and learns the weights and the hidden factors from them.
@@ -172,8 +184,11 @@ impl<'a> Trained<'a> {
     pub fn outcomes<T: Send>(&self, contrast: usize, block: &Block, digest: impl Fn(Outcome) -> T + Sync) -> Vec<T> {
         map_tiles(values_of(block), |start, tile| {
             let is_control = |row| self.options.is_control(block.start + start + row);
-            let outcomes = self.weighted(tile, |tile, weights| self.fits[contrast].apply(tile, weights, is_control));
-            outcomes.into_iter().map(&digest).collect()
+            let known = |row| self.reduced.get(&(block.start + start + row)).filter(|_| contrast == 0).cloned();
+            let fit = &self.fits[contrast];
+            let reduced =
+                self.weighted(tile, |tile, weights| fit.reducer.reduce_rest(tile, weights, is_control, known));
+            fit.apply(reduced).into_iter().map(&digest).collect()
         })
     }
 }

@@ -49,6 +49,17 @@ impl Reducer {
         weights: Option<MatRef<'_, f64>>,
         is_control: impl Fn(usize) -> bool,
     ) -> Vec<Result<Feature, Untestable>> {
+        self.reduce_rest(values, weights, is_control, |_| None)
+    }
+
+    /// As [`reduce`](Self::reduce), taking those rows that are `known` as they are.
+    pub fn reduce_rest(
+        &self,
+        values: MatRef<'_, f64>,
+        weights: Option<MatRef<'_, f64>>,
+        is_control: impl Fn(usize) -> bool,
+        known: impl Fn(usize) -> Option<Feature>,
+    ) -> Vec<Result<Feature, Untestable>> {
         let (rows, samples) = values.shape();
         let mut centred = values.to_owned();
         let (means, counts) = centre(&mut centred);
@@ -82,7 +93,9 @@ impl Reducer {
                 self.uneven(self.gram((0..samples).map(weight)), along, whole, means[row])
             }
         };
-        (0..rows).map(|row| Ok(Feature { control: is_control(row), ..feature(row)? })).collect()
+        (0..rows)
+            .map(|row| Ok(Feature { control: is_control(row), ..known(row).map_or_else(|| feature(row), Ok)? }))
+            .collect()
     }
 
     fn complete(&self, along: Vec<f64>, whole: Scatter, abundance: f64) -> Feature {
@@ -124,14 +137,18 @@ impl Reducer {
         if raw_weight <= 10.0 * NEGLIGIBLE * dot(treatment, treatment) {
             return Err(Untestable::NotEstimable);
         }
-        let batch = Mat::from_fn(rank, rank, |k, l| sd[k] * sums.gram[(first + k, first + l)] * sd[l]);
+        let mut batch = sums.gram.submatrix(first, first, rank, rank).to_owned();
+        for l in 0..rank {
+            batch.col_as_slice_mut(l).iter_mut().zip(&sd).for_each(|(product, own)| *product *= own * sd[l]);
+        }
+        let inverse_sd: Vec<f64> = sd.iter().map(|sd| sd.recip()).collect();
         let (spreads, axes) = symmetric_eigen(batch.as_ref()).ok_or(Untestable::NotEstimable)?;
         let (mut between, mut rotation) = (Vec::with_capacity(rank), Vec::with_capacity(rank * rank));
         let (tail, mut own_directions) = (first + rank..sums.along.len(), Vec::with_capacity(rank));
         for (k, &spread) in spreads.iter().enumerate().take_while(|&(_, &spread)| spread > 10.0 * NEGLIGIBLE) {
             let (axis, length) = (axes.col_as_slice(k), spread.sqrt());
-            let weights: Vec<f64> = axis.iter().zip(&sd).map(|(axis, sd)| axis * sd / length).collect();
-            let project = |vector: &[f64]| dot(&weights, &vector[..rank]);
+            let weights: Vec<f64> = axis.iter().zip(&sd).map(|(axis, sd)| axis * sd).collect();
+            let project = |vector: &[f64]| dot(&weights, &vector[..rank]) / length;
             between.push(Coordinate {
                 value: project(&sums.along[first..]),
                 treatment: project(&on_treatment),
@@ -140,7 +157,7 @@ impl Reducer {
             let later: Vec<f64> =
                 tail.clone().map(|column| project(&sums.gram.col_as_slice(column)[first..])).collect();
             own_directions.push((between[k].value, later));
-            rotation.extend((0..rank).map(|l| length * axis[l] / sd[l]));
+            rotation.extend(axis.iter().zip(&inverse_sd).map(|(axis, inverse)| length * axis * inverse));
         }
         let left = raw_weight - between.iter().map(|own| own.treatment.powi(2)).sum::<f64>();
         let sum =

@@ -93,7 +93,7 @@ fn equal_weights_give_the_results_of_no_weights() {
     let features: Vec<Feature> = reducer.reduce(values.as_ref(), None, |_| false).into_iter().flatten().collect();
     let fit = Fit::new(reducer, &features, Schedule { iterations: 10, doublings: 0, ..SCHEDULE }, false).unwrap();
     let numbers = |weights| {
-        let outcomes = fit.apply(values.as_ref(), weights, |_| false).into_iter().flatten();
+        let outcomes = fit.apply(fit.reducer.reduce(values.as_ref(), weights, |_| false)).into_iter().flatten();
         let numbers = |(_, own): (_, Posterior)| {
             [own.test.centre, own.test.scale, own.probability, own.batch_effect]
                 .into_iter()
