@@ -133,7 +133,8 @@ def count_models(bench: Bench) -> None:
         counts, sheet = study / "matrix.parquet", study / "samples.tsv"
         ours = bench.bunhill("normalize", "-i", counts, "--no-filter", "-o", "tmm.parquet")
         design = ("--formula", f"~ {' + '.join(terms)}", *DESIGN[2:], "--counts", "glm")
-        ours += tests(bench, "tmm.parquet", sheet, *design, prior="trend")
+        ours += bench.bunhill("contrast", "-i", "tmm.parquet", "-s", sheet, *design, "-o", "effects.parquet")
+        ours += bench.bunhill("shrink-variance", "-i", "effects.parquet", "-o", "tests.parquet")
         inputs = bench.raw(counts), raw_design(sheet, terms)
         port = rust_peer(bench, "edge-rs", "edge-peer", *inputs, repeats=3 if with_edger else 1)
         peers: list[tuple[str, Timing, float | None]] = [("edge-rs", port, 2)]

@@ -38,6 +38,19 @@ fn a_bait_is_called_with_a_direction_and_a_bound_but_no_estimate() {
 }
 
 #[test]
+fn a_bait_far_above_all_else_is_called_although_abundant_proteins_go_missing_too() {
+    let (sandbox, mut random) = (Sandbox::new(), stream(7, 0));
+    sandbox.write_matrix("m.tsv", 1200, 6, |row, sample| {
+        let level = if row == 0 { 34.0 } else { 18.0 + (row % 61) as f64 / 10.0 };
+        let is_lost = uniform(&mut random) < 1.0 / (1.0 + (0.4 * (level - 17.0)).exp()) || row == 0 && sample < 3;
+        if is_lost { f64::NAN } else { level + 0.3 * normal(&mut random) }
+    });
+    sandbox.write_sheet("s.tsv", &[("group", &runs(&["a", "b"], 3))]);
+    test(&sandbox, "m.tsv", &format!("--scale log2 {B_AGAINST_A}"));
+    assert_eq!(discoveries(&sandbox), [0]);
+}
+
+#[test]
 fn the_only_gap_in_a_large_matrix_is_tested() {
     let (sandbox, mut random) = (Sandbox::new(), stream(6, 0));
     let mut value = |row: usize| 24.0 - (row % 50) as f64 / 10.0 + 0.3 * normal(&mut random);

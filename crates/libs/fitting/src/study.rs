@@ -14,8 +14,8 @@ use crate::shared::Shared;
 use crate::subsample::{Budget, Subsample, within};
 use crate::{guards, identity};
 
-/// For the centres, which are then known to about 3% of a standard error, and the chances of detection.
-const FOR_CENTRES: Budget = Budget { rows: 6000, values: 1_000_000 };
+/// For the centres, which are then known to a twentieth of a standard error, and the chances of detection.
+const FOR_CENTRES: Budget = Budget { rows: 6000, values: 500_000 };
 
 /// A matrix on the log2 scale, and its checked designs.
 #[derive(Debug)]

@@ -2,9 +2,10 @@
 //!
 //! A feature with mean a in a group is detected in each of its samples with a chance that is beta distributed, with
 //!
-//!   mean = ceiling x logistic(intercept of the group + slope x a)
+//!   mean = logistic(threshold of the group at a) x logistic(ceiling at a)
 //!
-//! and one concentration. The beta matters, since a search engine loses a protein from all replicates more often than
+//! where both logits are lines. The first falls steeply at the limit of detection. The second allows for the losses
+//! that remain far above it, which become rarer only slowly. There is one concentration. The beta matters, since a search engine loses a protein from all replicates more often than
 //! independent draws would. The model is fitted by maximum likelihood to the features that each group has at all.
 //! The cost is one pass over the features, which are then pooled by their means.
 
@@ -13,16 +14,17 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::distributions::gamma::ln_gamma;
-use crate::optimize::simplex;
+use crate::optimize::{root, simplex};
 use crate::summary::{mean, variance};
 
 /// Features are pooled in steps of this many standard deviations of their means.
 const BIN_WIDTH: f64 = 0.1;
-/// Weak normal priors, as mean and SD, for what few missing values leave open: the logit of the ceiling, the mean
-/// intercept, the slope per SD of abundance, the log concentration, and half the difference of the intercepts.
-const PRIORS: [[f64; 2]; 5] = [[3.0, 3.0], [2.0, 5.0], [2.0, 6.0], [1.0, 2.0], [0.0, 1.0]];
-/// The gain in log likelihood that shows the slope to be real: 1 in 1,000 by chance.
-const CLEAR_GAIN: f64 = 5.4;
+/// Weak normal priors, as mean and SD, for what few missing values leave open. In order: the ceiling's logit and the
+/// threshold's at the mean abundance, the log concentration, half the difference of the groups' thresholds, and the
+/// slopes of the ceiling and the threshold for each SD of abundance.
+const PRIORS: [[f64; 2]; 6] = [[3.0, 3.0], [2.0, 5.0], [1.0, 2.0], [0.0, 1.0], [0.0, 1.0], [2.0, 6.0]];
+/// The gain in log likelihood that shows the slopes to be real: 1 in 1,000 by chance.
+const CLEAR_GAIN: f64 = 6.9;
 /// With this many partly missing features, a slope that is not clear is taken to be absent.
 const ENOUGH_INCOMPLETE: usize = 100;
 
@@ -40,16 +42,14 @@ pub struct Sighting {
 /// The chance of detection in each of two groups.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Detection {
-    /// The chance for the most abundant features.
-    pub ceiling: f64,
-    /// For each group, the logit of the rest of the chance at an abundance of zero.
-    pub intercepts: [f64; 2],
-    /// Its rise for each log2 unit.
-    pub slope: f64,
+    /// Each group's threshold: its logit at an abundance of zero, and its rise for each log2 unit.
+    pub thresholds: [[f64; 2]; 2],
+    /// The ceiling, likewise.
+    pub ceiling: [f64; 2],
     /// The sum of the beta distribution's parameters.
     pub concentration: f64,
-    /// The least abundance that was seen.
-    pub lowest: f64,
+    /// The least and the greatest abundance that were seen.
+    pub range: [f64; 2],
 }
 
 impl Detection {
@@ -68,15 +68,15 @@ impl Detection {
             let bin = ((sighting.mean - centre) / (BIN_WIDTH * spread)).round() as i64;
             *pooled.entry((group, bin, sighting.of, sighting.seen)).or_default() += 1.0;
         }
-        let lowest = means.iter().copied().fold(f64::INFINITY, f64::min);
-        let model = |[ceiling, intercept, slope, concentration, lean]: [f64; 5]| Self {
-            ceiling: logistic(ceiling),
-            intercepts: [-lean, lean].map(|lean| intercept + lean - slope * centre / spread),
-            slope: slope / spread,
+        let range = [f64::min, f64::max].map(|extreme| means.iter().copied().fold(centre, extreme));
+        let line = |middle: f64, slope: f64| [middle - slope.max(0.0) * centre / spread, slope.max(0.0) / spread];
+        let model = |[ceiling, threshold, concentration, lean, ceiling_slope, threshold_slope]: [f64; 6]| Self {
+            thresholds: [-lean, lean].map(|lean| line(threshold + lean, threshold_slope)),
+            ceiling: line(ceiling, ceiling_slope),
             concentration: concentration.exp(),
-            lowest,
+            range,
         };
-        let loss = |parameters: [f64; 5]| {
+        let loss = |parameters: [f64; 6]| {
             let model = model(parameters);
             let likelihood = |(&(group, bin, of, seen), count): (&(usize, i64, u32, u32), &f64)| {
                 let chance = model.chance(group, centre + bin as f64 * BIN_WIDTH * spread);
@@ -86,13 +86,13 @@ impl Detection {
             let penalty = parameters.iter().zip(PRIORS).map(|(value, [mean, sd])| 0.5 * ((value - mean) / sd).powi(2));
             penalty.sum::<f64>() - pooled.iter().map(likelihood).sum::<f64>()
         };
-        let (best, least) = simplex(loss, PRIORS.map(|[mean, _]| mean));
+        // A simplex can collapse before it arrives, so it is started again where it stopped.
+        let (best, least) = simplex(loss, simplex(loss, PRIORS.map(|[mean, _]| mean)).0);
         if seen().filter(|(_, sighting)| sighting.seen < sighting.of).count() >= ENOUGH_INCOMPLETE {
-            let flat = |[ceiling, intercept, concentration, lean]: [f64; 4]| {
-                loss([ceiling, intercept, 0.0, concentration, lean])
+            let flat = |[ceiling, threshold, concentration, lean]: [f64; 4]| {
+                loss([ceiling, threshold, concentration, lean, 0.0, 0.0])
             };
-            let (_, without_slope) = simplex(flat, [best[0], best[1], best[3], best[4]]);
-            if best[2] <= 0.0 || without_slope - least < CLEAR_GAIN {
+            if simplex(flat, [best[0], best[1], best[2], best[3]]).1 - least < CLEAR_GAIN {
                 return None;
             }
         }
@@ -102,7 +102,9 @@ impl Detection {
     fn chance(&self, group: usize, abundance: f64) -> f64 {
         /// Keeps both parameters of the beta distribution above zero.
         const MARGIN: f64 = 1e-9;
-        (self.ceiling * logistic(self.intercepts[group] + self.slope * abundance)).clamp(MARGIN, 1.0 - MARGIN)
+        let [threshold, ceiling] =
+            [self.thresholds[group], self.ceiling].map(|[intercept, slope]| logistic(intercept + slope * abundance));
+        (threshold * ceiling).clamp(MARGIN, 1.0 - MARGIN)
     }
 
     /// The two-sided p-value of a feature that `missed` replicates of the group `absent` all lack, given the other
@@ -115,9 +117,9 @@ impl Detection {
         (2.0 * ln_beta_binomial(0, missed, chance, concentration).exp()).min(1.0)
     }
 
-    /// The abundance below which a group misses a feature more often than not; or else the least that was seen.
+    /// The abundance below which a group misses a feature more often than not, within the range that was seen.
     pub fn limit(&self, group: usize) -> f64 {
-        if self.slope > 0.0 { (-self.intercepts[group] / self.slope).max(self.lowest) } else { self.lowest }
+        root(|abundance| self.chance(group, abundance) - 0.5, self.range[0], self.range[1], 1e-6)
     }
 }
 
@@ -160,7 +162,7 @@ mod tests {
     fn recovers_the_limit_and_gives_valid_p_values() {
         let groups = simulate(|mean| 0.98 * logistic(mean - 18.0));
         let model = Detection::fit(&groups).unwrap();
-        assert!((model.limit(0) - 18.0).abs() < 0.4 && (model.slope - 1.0).abs() < 0.2, "{model:?}");
+        assert!((model.limit(0) - 18.0).abs() < 0.4 && (model.chance(1, 20.0) - 0.863).abs() < 0.02, "{model:?}");
         let absent = groups[0].iter().zip(&groups[1]).filter(|(one, other)| one.seen == 0 && other.seen > 0);
         let small = absent.filter(|(_, other)| model.p_value(0, 4, **other) < 0.05).count();
         assert!(small < 6000 / 40, "{small}");

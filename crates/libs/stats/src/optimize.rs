@@ -1,4 +1,4 @@
-//! Roots and minima in one dimension.
+//! Roots in one dimension, and minima in one or a few.
 
 /// A root of `function` in `low..=high`, by Ridders' method.
 ///

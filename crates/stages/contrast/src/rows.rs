@@ -143,10 +143,10 @@ impl<'a> Rows<'a> {
     ) -> [Vec<f64>; 2] {
         let [mut bounds, mut p_values] = [(); 2].map(|()| vec![f64::NAN; run.len()]);
         let (Some(presence), Some(detection)) = (presence, self.detection) else { return [bounds, p_values] };
+        let limits = [0, 1].map(|group| detection.limit(group));
         let from_start = &presence.absent[presence.absent.partition_point(|absent| absent.row < run.start)..];
         for absent in from_start.iter().take_while(|absent| absent.row < run.end) {
-            let (place, height) =
-                (absent.row - run.start, (absent.other.mean - detection.limit(absent.group)).max(0.0));
+            let (place, height) = (absent.row - run.start, (absent.other.mean - limits[absent.group]).max(0.0));
             (statuses[place], bounds[place]) = match absent.group {
                 0 => (status::ABSENT_IN_REFERENCE, height),
                 _ => (status::ABSENT_IN_TARGET, -height),

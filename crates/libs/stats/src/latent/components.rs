@@ -67,7 +67,10 @@ impl Residuals {
         add_product(filled.as_mut(), coordinates.as_ref(), basis.transpose(), -1.0);
         let (sums, fitted) = (row_sums_of_squares(&filled), row_sums_of_squares(&coordinates));
         let kept: Vec<usize> = (0..rows.len()).filter(|&row| sums[row] > 1e-18 * fitted[row]).collect();
-        let keep = |matrix: Mat<f64>| Mat::from_fn(kept.len(), matrix.ncols(), |row, k| matrix[(kept[row], k)]);
+        let keep = |matrix: Mat<f64>| match kept.len() == rows.len() {
+            true => matrix,
+            false => Mat::from_fn(kept.len(), matrix.ncols(), |row, k| matrix[(kept[row], k)]),
+        };
         let sums_of_squares = kept.iter().map(|&row| sums[row]).collect();
         Self { basis, coordinates: keep(coordinates), residuals: keep(filled), sums_of_squares }
     }

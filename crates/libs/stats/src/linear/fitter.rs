@@ -8,8 +8,8 @@ use super::voom::WeightTable;
 use super::weighting::Weighting;
 use crate::vectorized;
 
-/// A count model with fewer adjusted degrees of freedom has no variance of its own.
-const FEWEST_DF: f64 = 0.05;
+/// Adjusted degrees of freedom are rounded to this step, since later stages prepare a distribution for each value.
+const DF_STEP: f64 = 1.0 / 16.0;
 /// Added to a drop in deviance and to its Wald approximation, so that their ratio is 1 where both vanish.
 const NEGLIGIBLE_DROP: f64 = 0.05;
 
@@ -93,8 +93,9 @@ impl<'a> Fitter<'a> {
         };
         let [deviance, adjusted, df] = counts.quasi_dispersion(tile, independent);
         let of_correlation = lanes(|lane| if squares[lane] > 0.0 { fits.rss[lane] / squares[lane] } else { 1.0 });
-        fits.rss = lanes(|lane| adjusted[lane] * of_correlation[lane]);
-        fits.df = df.map(|df| if df > FEWEST_DF { df } else { 0.0 });
+        fits.df = df.map(|df| (df / DF_STEP).round().max(0.0) * DF_STEP);
+        let of_rounding = lanes(|lane| if fits.df[lane] > 0.0 { fits.df[lane] / df[lane] } else { 0.0 });
+        fits.rss = lanes(|lane| adjusted[lane] * of_correlation[lane] * of_rounding[lane]);
         fits.mean = counts.abundance;
 
         for (index, null) in nulls.iter_mut().enumerate() {
