@@ -53,8 +53,10 @@ fn log(record: &TraitFit) {
     let TraitFit { name, phenotypes, heritability, .. } = record;
     let validated = record.cross_validation.as_ref().and_then(|validation| {
         let (whole, folds) = (validation.correlation?, validation.folds);
-        Some(if record.fixed_effects.len() > 1 && record.records.is_none() {
-            let markers = validation.genetic_correlation?;
+        let markers = validation.genetic_correlation?;
+        Some(if record.records.is_some() {
+            format!("; correlation {markers:.3} over {folds} folds")
+        } else if record.fixed_effects.len() > 1 {
             format!("; correlation {markers:.3} over {folds} folds from the markers ({whole:.3} with fixed effects)")
         } else {
             format!("; correlation {whole:.3} over {folds} folds")

@@ -76,19 +76,23 @@ impl Breeding {
 }
 
 /// One step of the forward pass.
+#[inline]
 pub fn forward(w: Weights, step: &[Weights; 3]) -> Weights {
     [0, 1, 2].map(|to| w[0] * step[0][to] + w[1] * step[1][to] + w[2] * step[2][to])
 }
 
 /// One step of the backward pass.
+#[inline]
 pub fn backward(w: Weights, step: &[Weights; 3]) -> Weights {
     step.map(|from| w[0] * from[0] + w[1] * from[1] + w[2] * from[2])
 }
 
+#[inline]
 pub fn times(a: Weights, b: Weights) -> Weights {
     [a[0] * b[0], a[1] * b[1], a[2] * b[2]]
 }
 
+#[inline]
 pub fn normalized(weights: Weights) -> Weights {
     times(weights, [1.0 / (weights[0] + weights[1] + weights[2]); 3])
 }

@@ -55,12 +55,20 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
 
 fn describe(record: &Association, section: &mut Section) {
     let found = record.traits.iter().filter(|each| each.significant > 0).count();
-    section.answer(format!(
-        "Of {} scanned with {}, a marker passes the genome-wide threshold for {}.",
-        counted(record.traits.len(), "trait"),
-        counted(record.markers, "marker"),
-        count(found)
-    ));
+    section.answer(match &record.traits[..] {
+        [only] => format!(
+            "For {}, {} of {} {} the genome-wide threshold.",
+            only.name,
+            count(only.significant),
+            counted(only.tested, "marker"),
+            if only.significant == 1 { "passes" } else { "pass" }
+        ),
+        all => format!(
+            "A marker passes the genome-wide threshold for {} of {}.",
+            count(found),
+            counted(all.len(), "trait")
+        ),
+    });
     let mut table =
         Grid::new(["Trait", "Samples", "Heritability", "Markers tested", "Past the threshold", "Inflation factor"]);
     for each in record.traits.iter().take(MOST_TRAITS) {

@@ -1,7 +1,7 @@
 //! `genomic-select`: how well each trait is predicted, by which markers, and whether the chains agree.
 
 use bunhill_contracts::columns::FEATURE;
-use bunhill_contracts::records::genomic_select::{Chain, Selection, Sweeps};
+use bunhill_contracts::records::genomic_select::{Chain, Selection, Sweeps, Validation};
 use bunhill_stage::Result;
 use bunhill_stats::summary::order;
 use bunhill_tables::{Array, Frame, Group, Kind, Table};
@@ -100,8 +100,10 @@ fn describe(fitted: &Selection, section: &mut Section) {
     let mut table =
         Grid::new(["Trait", "Phenotypes", "Heritability", "Held-out correlation, markers alone", "With fixed effects"]);
     for each in fitted.traits.iter().take(MOST_TRAITS) {
-        let found =
-            each.cross_validation.as_ref().map_or([None; 2], |found| [found.genetic_correlation, found.correlation]);
+        // Lines with repeated records are all predicted at the same fixed effects.
+        let both =
+            |found: &Validation| [found.genetic_correlation, found.correlation.filter(|_| each.records.is_none())];
+        let found = each.cross_validation.as_ref().map_or([None; 2], both);
         let correlations = found.map(|correlation| number(correlation.unwrap_or(f64::NAN)));
         table.row(
             [each.name.clone(), count(each.phenotypes), number(each.heritability)].into_iter().chain(correlations),

@@ -55,6 +55,13 @@ fn describe(fitted: &Mapping, section: &mut Section) {
     let scanned =
         format!("{} in {}", counted(fitted.traits_scanned, "trait"), counted(fitted.individuals, "individual"));
     match fitted.traits_with_qtl {
+        Some(_) if fitted.traits_scanned == 1 && fitted.traits.len() == 1 => {
+            let Findings { name, n_qtl, individuals, .. } = &fitted.traits[0];
+            section.answer(format!(
+                "The Bayes factor finds {n_qtl} QTL for {name}, in {}.",
+                counted(*individuals, "individual")
+            ));
+        }
         Some(found) => section.answer(format!("Of {scanned}, the Bayes factor finds a QTL for {}.", count(found))),
         None => {
             section.answer(format!("The genome was scanned for {scanned}."));
@@ -62,8 +69,9 @@ fn describe(fitted: &Mapping, section: &mut Section) {
         }
     }
     if let Some(found) = fitted.discoveries {
-        let (traits, rate) = (count(found.traits), percent(found.fdr));
-        section.answer(format!("The traits with a peak at a false discovery rate of {rate} number {traits}."));
+        let verb = if found.traits == 1 { "has" } else { "have" };
+        let (traits, rate) = (counted(found.traits, "trait"), percent(found.fdr));
+        section.answer(format!("At a false discovery rate of {rate}, {traits} {verb} a peak."));
     }
     let is_part = (1..fitted.traits_scanned).contains(&fitted.traits.len());
     if is_part {
