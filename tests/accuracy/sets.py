@@ -53,7 +53,7 @@ def read_sets(path: Path, genes: set[str]) -> dict[str, list[str]]:
 
 
 def draw(logs: pd.DataFrame, sets: dict[str, list[str]], scenario: str, rng: np.random.Generator) -> Draw:
-    """A scenario is a kind and the subjects in a group: null-6, scattered-6, planted-6, paired-6, donors-6, missing-6."""
+    """A scenario is KIND-N, with N subjects a group: null, paired, donors, missing, scattered, sparse or planted."""
     kind, size = scenario.split("-")[0], int(scenario.split("-")[1])
     people = logs.to_numpy()[:, rng.permutation(logs.shape[1])]
     values, in_b = people[:, : 2 * size].copy(), np.arange(2 * size) >= size
@@ -67,6 +67,8 @@ def draw(logs: pd.DataFrame, sets: dict[str, list[str]], scenario: str, rng: np.
         values = values[:, donors] + 0.7 * people.std(axis=1, keepdims=True) * rng.normal(size=(len(logs), 4 * size))
     elif kind == "missing":
         values[rng.random(values.shape) < 0.2] = np.nan
+    elif kind == "sparse":
+        values += np.outer(rng.normal(0, 2.5, len(logs)) * (rng.random(len(logs)) < 0.02), in_b)
     elif kind in ("scattered", "planted"):
         effects = pd.Series(rng.normal(0, 0.7, len(logs)) * (rng.random(len(logs)) < 0.2), logs.index)
         large = [name for name, members in sets.items() if len(members) >= 30]

@@ -40,8 +40,10 @@ pub(crate) fn test_model(
 ) -> Result<()> {
     let is_score = options.method == Method::Score;
     let (fits, kept) = fit(fitted, is_score)?;
-    let shape = if is_score && fitted.shared.weighting.voom.is_none() { Shape::Trend } else { Shape::Constant };
-    let Some(prior) = VariancePrior::fit(&fits.variances(), &fits.df, &fits.mean, shape, false) else {
+    let weighting = &fitted.shared.weighting;
+    let shape = if is_score && weighting.voom.is_none() { Shape::Trend } else { Shape::Constant };
+    let Some(prior) = VariancePrior::fit(&fits.variances(), &fits.df, &fits.mean, shape, weighting.glm.is_some())
+    else {
         refuse!(
             at = fitted.matrix.path(),
             "no feature has a residual variance",

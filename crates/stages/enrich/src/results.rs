@@ -52,20 +52,18 @@ struct Row<'a> {
 
 impl Tested<'_> {
     fn rows(&self) -> Vec<Row<'_>> {
-        let p_value = |test: &Test| match test.estimate / test.se {
-            t if t.is_finite() => StudentT::new(test.df).two_sided(t),
-            _ => f64::NAN,
+        let row = |(members, &test): (_, &Test)| {
+            let (t, student) = (test.estimate / test.se, || StudentT::new(test.df));
+            let (p_value, margin) = if t.is_finite() {
+                (student().two_sided(t), student().quantile(0.975) * test.se)
+            } else {
+                (f64::NAN, f64::NAN)
+            };
+            Row { collection: self.collection, members, test, margin, p_value, q_value: f64::NAN }
         };
-        let p_values: Vec<f64> = self.tests.par_iter().map(p_value).collect();
-        let (mut rows, mut last) = (Vec::new(), (f64::NAN, f64::NAN));
-        for (position, q_value) in q_values(&p_values).into_iter().enumerate() {
-            let (test, p_value) = (self.tests[position], p_values[position]);
-            if test.df != last.0 && !p_value.is_nan() {
-                last = (test.df, StudentT::new(test.df).quantile(0.975));
-            }
-            let (collection, members) = (self.collection, &self.genes.sets[position]);
-            rows.push(Row { collection, members, test, margin: last.1 * test.se, p_value, q_value });
-        }
+        let mut rows: Vec<Row> = self.genes.sets.par_iter().zip(&self.tests).map(row).collect();
+        let p_values: Vec<f64> = rows.iter().map(|row| row.p_value).collect();
+        rows.iter_mut().zip(q_values(&p_values)).for_each(|(row, q_value)| row.q_value = q_value);
         rows
     }
 }

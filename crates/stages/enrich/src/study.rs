@@ -77,3 +77,38 @@ fn design_for(method: Method, design: &Options, matrix: &Matrix, sheet: &Sheet) 
     }
     Ok(design)
 }
+
+#[cfg(test)]
+mod tests {
+    use bunhill_stage::DesignFlags;
+    use bunhill_stats::random::{normal, stream};
+    use bunhill_tables::{Block, BlockStore, Frame, Kind, Metadata, Scale};
+
+    use super::*;
+
+    #[test]
+    fn a_set_that_holds_every_large_response_is_called() {
+        let (rows, columns, mut random) = (5000, 8, stream(1, 0));
+        let ids: Vec<String> = (0..rows).map(|row| format!("g{row}")).collect();
+        let samples: Vec<String> = (0..columns).map(|sample| format!("s{sample}")).collect();
+        let effect = |index: usize| if index % rows < 12 && index / rows >= 4 { 6.0 } else { 0.0 };
+        let values = (0..rows * columns).map(|index| 8.0 + effect(index) + 0.2 * normal(&mut random)).collect();
+        let mut store = BlockStore::default();
+        store.push(Block { start: 0, rows, columns, values }).unwrap();
+        let metadata = Metadata { scale: Some(Scale::Log2), ..Metadata::new(Kind::Matrix) };
+        let features = Frame::default().put_text("feature", &ids).clone();
+        let matrix = Matrix::from_blocks("logs".as_ref(), metadata, features, samples.clone(), store).unwrap();
+        let groups = ["a", "a", "a", "a", "b", "b", "b", "b"];
+        let sheet =
+            Sheet::new("sheet", Frame::default().put_text("sample", samples).put_text("group", groups)).unwrap();
+        let flags = DesignFlags { variable: Some("group".into()), reference: Some("a".into()), ..Default::default() };
+        let design = Options { requests: flags.requests(&[]).unwrap(), ..Options::default() };
+        // Each set is named for its first member.
+        let sets = ids.chunks(12).map(|members| (members[0].as_str(), members.iter().map(String::as_str).collect()));
+        let collections = [Collection::of("runs", sets)];
+
+        let context = Context::new("enrich", 1);
+        let found = enrich(&matrix, &sheet, &design, &collections, &SetOptions::default(), &context).unwrap();
+        assert_eq!((found.record.contrasts[0].called, found.record.contrasts[0].top[0].set.as_str()), (1, "g0"));
+    }
+}

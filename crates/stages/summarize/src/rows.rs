@@ -10,6 +10,7 @@ use bunhill_contracts::columns::FEATURE;
 use bunhill_contracts::records::summarize::JoinedRows;
 use bunhill_design::find_name;
 use bunhill_stage::{Result, Warnings, refuse, scale};
+use bunhill_tables::text::simplified;
 use bunhill_tables::{BlockStore, Frame, Matrix, suggestion};
 use groups::Groups;
 
@@ -48,7 +49,9 @@ pub fn join_rows(matrix: &Matrix, options: &RowOptions) -> Result<JoinedMatrix> 
 
 fn join(matrix: &Matrix, options: &RowOptions) -> Result<(Matrix, JoinedRows)> {
     let (by, method) = (annotation_name(matrix, &options.by)?, method::for_rows(matrix, options.method)?);
-    let groups = Groups::new(&matrix.features().text(by)?, options.keep_shared);
+    // In a column of protein groups, the search engine has already given each peptide to one.
+    let is_assigned = simplified(by).contains("proteingroup");
+    let groups = Groups::new(&matrix.features().text(by)?, options.keep_shared || is_assigned);
     if groups.names.is_empty() {
         refuse!(at = matrix.path(), "no row has a value in '{by}'", "name another annotation with --rows");
     }

@@ -39,6 +39,9 @@ impl Dataframe {
             return Err(file.damaged(format!("{name} has no index")));
         }
         let index = names.remove(0);
+        // Half-precision and complex numbers are measurements, which describe no sample.
+        let dtype = |column: &String| file.array(&format!("{name}/{column}"))?.read(Dataset::dtype);
+        names.retain(|column| !matches!(dtype(column), Ok(DType::Other(_) | DType::Compound(_))));
         let mut table =
             Self { file: file.clone(), name: name.to_owned(), records, names, index: StringArray::new_null(0) };
         table.index = table.as_text(table.decoded(&index)?)?;
