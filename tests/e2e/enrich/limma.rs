@@ -71,3 +71,15 @@ fn a_table_of_results_needs_camera_and_records_its_assumption() {
     assert_eq!(sandbox.fitted("sets.parquet")["assumed_correlation"], 0.01);
     assert!(sandbox.metadata("sets.parquet").history[0].warnings[0].contains("assumed"));
 }
+
+#[test]
+fn log_counts_from_another_program_are_taken_as_they_are() {
+    let sandbox = sandbox();
+    let logs = sandbox.values("normalized.parquet");
+    let (samples, ids) = (sandbox.texts("samples.tsv", "sample"), sandbox.texts("normalized.parquet", "feature"));
+    let line = |row: usize| logs.row(row).fold(ids[row].clone(), |line, value| format!("{line}\t{value}")) + "\n";
+    sandbox.write("cpm.tsv", format!("gene\t{}\n{}", samples.join("\t"), (0..logs.rows).map(line).collect::<String>()));
+    let command = format!("enrich -i cpm.tsv -s samples.tsv {ADJUSTED} --sets sets.gmt -o sets.parquet");
+    assert!(sandbox.run(&command).contains("voom"));
+    assert!(!sandbox.run(&format!("{command} --method camera")).contains("voom"));
+}

@@ -3,12 +3,12 @@
 mod gmt;
 mod table;
 
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use bunhill_contracts::Refusal;
 use bunhill_tables::{Error, Result, is_parquet};
+use foldhash::HashMap;
 
 use crate::{text, workbook};
 
@@ -74,7 +74,7 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn new(path: &Path) -> Self {
         let collection = Collection { path: path.to_owned(), ..Collection::default() };
-        Self { collection, members: HashMap::new(), sets: HashMap::new() }
+        Self { collection, members: HashMap::default(), sets: HashMap::default() }
     }
 
     /// Adds members to a set, which is started if it is new.

@@ -4,7 +4,7 @@
 //! all that tells a mouse's symbols from a human's. Of several features for one gene, one stands for it.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use bunhill_contracts::columns::{FEATURE, STRATUM};
 use bunhill_contracts::records::enrich::MatchedCollection;
@@ -13,6 +13,7 @@ use bunhill_formats::features::without_version;
 use bunhill_formats::sets::Collection;
 use bunhill_stage::{Refusal, Result, refuse};
 use bunhill_tables::{Frame, StringArray, suggestion};
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use crate::options::SetOptions;
@@ -60,9 +61,10 @@ fn key(id: &str, ignore_case: bool) -> Cow<'_, str> {
 
 /// The names in a cell: several for a protein group, or for an id such as `sp|P04637|P53_HUMAN`.
 fn names_in(cell: &str) -> impl Iterator<Item = &str> {
-    let parts = cell.split([';', '|']).flat_map(|part| part.split(" /// ")).map(str::trim);
-    let whole = cell.contains([';', '|']).then_some(cell);
-    parts.chain(whole).filter(|name| !["", "NA", "---"].contains(name))
+    let is_list = cell.bytes().any(|byte| b";|/".contains(&byte));
+    let parts = is_list.then(|| cell.split([';', '|']).flat_map(|part| part.split("///")));
+    let names = parts.into_iter().flatten().chain([cell]).map(str::trim);
+    names.filter(|name| !["", "NA", "---"].contains(name))
 }
 
 /// Whether a column may hold ids. Lengths and positions would pass for Entrez ids, so numbers need a name that says so.
@@ -166,7 +168,7 @@ impl<'a> Matched<'a> {
         let (least, most) = (options.min_size, options.max_size);
         let testable = self.sizes().iter().filter(|size| (least..=most).contains(size)).count();
         tracing::info!(
-            "{name}: {matched} of its {members} ids match '{column}'; {testable} of its {sets} sets have from {least} to {most}"
+            "{name}: {matched} of its {members} ids match '{column}'; {testable} of its {sets} sets have from {least} to {most} of them"
         );
         MatchedCollection { name: name.clone(), column, members, matched, sets, testable }
     }

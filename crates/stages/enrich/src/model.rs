@@ -89,22 +89,18 @@ pub(crate) fn test_model(
         }
         drawn.extend(results.add(&contrast.name, &ranking, &tested)?);
     }
-    record_scores(fitted, &moderated.fits.mean, &drawn, &mut results.record.contrasts[first..])
+    record_scores(fitted, &drawn, &mut results.record.contrasts[first..])
 }
 
 /// Gives the top sets of a model's contrasts, whose features are `drawn`, their scores in the samples.
-fn record_scores(
-    fitted: &FittedModel,
-    means: &[f64],
-    drawn: &[Vec<u32>],
-    records: &mut [EnrichedContrast],
-) -> Result<()> {
+fn record_scores(fitted: &FittedModel, drawn: &[Vec<u32>], records: &mut [EnrichedContrast]) -> Result<()> {
     let analysis = &fitted.experiment.analysis;
     let count = fitted.matrix.samples().len();
     let shown = count.min(RECORDED_SAMPLES);
     let samples: Vec<usize> = (0..shown).map(|place| place * count / shown).collect();
     let drawn: Vec<&[u32]> = drawn.iter().map(Vec::as_slice).collect();
-    let scores = scores::of_sets(&fitted.matrix, &samples, means, &drawn)?;
+    let (_, means) = scores::counts_and_means(&fitted.matrix)?;
+    let scores = scores::of_sets(&fitted.matrix, &samples, &means, &drawn)?;
     let mut rows = 0..drawn.len();
     for (record, contrast) in records.iter_mut().zip(&analysis.contrasts) {
         let first_factor = || analysis.design.factors().next().map(|(_, factor)| factor.name.clone());

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use bunhill_contracts::columns::{CONTRAST, FEATURE, STRATUM};
+use bunhill_contracts::records::batch_unconfound::{LayoutKind, Unconfounding};
 use bunhill_contracts::records::enrich::Method;
 use bunhill_design::find_name;
 use bunhill_formats::features::annotate;
@@ -10,7 +11,7 @@ use bunhill_formats::sets::Collection;
 use bunhill_stage::{Result, Warnings, refuse};
 use bunhill_stats::distributions::normal;
 use bunhill_tables::text::simplified;
-use bunhill_tables::{Frame, Table, suggestion};
+use bunhill_tables::{Frame, Metadata, Table, suggestion};
 
 use crate::features::Ranking;
 use crate::matching::{Genes, Matched};
@@ -40,6 +41,14 @@ pub fn enrich_ranked(
     let Some(correlation) = options.assumed_correlation() else {
         refuse!(format!("a table of results can be tested only by {} with an assumed correlation", Method::Camera))
     };
+    let batches = table.metadata.as_ref().map(Metadata::record::<Unconfounding>).transpose()?.flatten();
+    if batches.iter().flat_map(|record| &record.contrasts).any(|fit| fit.layout == LayoutKind::Confounded) {
+        refuse!(
+            at = table.path(),
+            "its comparison is confounded with batch, and a batch moves whole pathways just as a treatment does",
+            "sets can be tested once some samples of each group share a batch"
+        );
+    }
     let names = table.names();
     if names.contains(&STRATUM) && table.groups(STRATUM)?.len() > 1 {
         refuse!(at = table.path(), "it holds several strata", "give the table of one");

@@ -126,7 +126,7 @@ impl Enrichment {
         top.retain(|row| !row.p_value.is_nan());
         top.sort_by_key(|row| !is_called(row));
         let themes = top.iter().filter(|row| is_called(row)).count();
-        top.truncate(DRAWN);
+        top.truncate(if themes > 0 { themes.min(DRAWN) } else { DRAWN });
         let ranked = order(&ranking.t);
         let mut ranks = vec![0; ranking.t.len()];
         ranked.iter().rev().zip(0..).for_each(|(&feature, rank)| ranks[feature] = rank);

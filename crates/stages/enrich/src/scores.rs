@@ -25,6 +25,22 @@ fn mean_of_observed(values: impl Iterator<Item = f64>) -> f64 {
     sum / count
 }
 
+/// Each feature's number of values, and their mean.
+pub(crate) fn counts_and_means(matrix: &Matrix) -> Result<(Vec<f64>, Vec<f64>)> {
+    let (mut counts, mut sums) = (vec![0.0; matrix.rows()], vec![0.0; matrix.rows()]);
+    matrix.for_each_block(|block| -> Result<()> {
+        for column in block.values.chunks(block.rows) {
+            for ((count, sum), &value) in counts[block.range()].iter_mut().zip(&mut sums[block.range()]).zip(column) {
+                *count += f64::from(!value.is_nan());
+                *sum += if value.is_nan() { 0.0 } else { value };
+            }
+        }
+        Ok(())
+    })?;
+    sums.iter_mut().zip(&counts).for_each(|(sum, count)| *sum /= count);
+    Ok((counts, sums))
+}
+
 /// A row for each set of features, and a column for each of these samples.
 pub(crate) fn of_sets(matrix: &Matrix, samples: &[usize], means: &[f64], sets: &[&[u32]]) -> Result<Block> {
     let mut scores = Block::zeros(sets.len(), samples.len());
@@ -42,15 +58,9 @@ pub(crate) fn of_sets(matrix: &Matrix, samples: &[usize], means: &[f64], sets: &
 
 /// A matrix with a row for each set of a testable size, from one on the log2 scale.
 pub fn score_samples(matrix: &Matrix, collections: &[Collection], options: &SetOptions) -> Result<Matrix> {
-    let mut merits: Vec<Option<(usize, f64)>> = Vec::new();
-    matrix.for_each_block(|block| -> Result<()> {
-        merits.par_extend((0..block.rows).into_par_iter().map(|row| {
-            let observed = block.row(row).filter(|value| !value.is_nan()).count();
-            (observed > 1).then(|| (observed, mean_of_observed(block.row(row))))
-        }));
-        Ok(())
-    })?;
-    let means: Vec<f64> = merits.iter().map(|merit| merit.map_or(f64::NAN, |(_, mean)| mean)).collect();
+    let (counts, means) = counts_and_means(matrix)?;
+    let merits: Vec<_> =
+        counts.iter().zip(&means).map(|(&count, &mean)| (count > 1.0).then_some([count, mean])).collect();
     let mut sets = Vec::new();
     for collection in collections {
         let genes = Matched::new(matrix.features(), collection, options)?.genes(&merits, options);

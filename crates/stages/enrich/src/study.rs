@@ -1,11 +1,12 @@
 //! From a matrix and its sheet to the tests of sets.
 
 use bunhill_contracts::records::enrich::Method;
+use bunhill_contracts::{Normalization, NormalizationMethod};
 use bunhill_design::{Coding, Sheet};
 use bunhill_fitting::{Centre, CountModel, Options, Study, check_design};
 use bunhill_formats::sets::Collection;
-use bunhill_stage::{Context, Error, Result, Warnings, join_by_id, refuse};
-use bunhill_tables::Matrix;
+use bunhill_stage::{Context, Error, Result, Warnings, join_by_id, refuse, scale};
+use bunhill_tables::{Matrix, Scale};
 
 use crate::confounded::{contrast_names, leave_untested};
 use crate::matching::Matched;
@@ -36,7 +37,7 @@ pub fn enrich(
             }
             _ => {
                 let design = design_for(options.method, design, matrix, sheet)?;
-                let study = Study::new(matrix, sheet, &design, context)?;
+                let study = Study::new(&matrix_for(options.method, matrix)?, sheet, &design, context)?;
                 for experiment in &study.experiments {
                     let fitted = study.fit(experiment)?;
                     // A model of some of the samples may have filtered out more features.
@@ -53,6 +54,17 @@ pub fn enrich(
 
 fn match_all<'a>(matrix: &Matrix, collections: &'a [Collection], options: &SetOptions) -> Result<Vec<Matched<'a>>> {
     collections.iter().map(|collection| Matched::new(matrix.features(), collection, options)).collect()
+}
+
+/// limma takes logarithms as they are, so for its tests no counts are recovered from another program's log CPM.
+fn matrix_for(method: Method, matrix: &Matrix) -> Result<Matrix> {
+    let mut matrix = matrix.with_rows(0..matrix.rows());
+    let is_foreign = method != Method::Score && matrix.metadata.normalization.is_none();
+    if is_foreign && scale::examine(&matrix, |_| true)?.scale == Scale::Log2 {
+        let as_given = Normalization { method: NormalizationMethod::Log2, input_scale: Scale::Log2, anchored: false };
+        (matrix.metadata.scale, matrix.metadata.normalization) = (Some(Scale::Log2), Some(as_given));
+    }
+    Ok(matrix)
 }
 
 /// limma's tests are fitted as limma fits them: with voom for counts, pairs as a factor, and no centring.
@@ -82,7 +94,7 @@ fn design_for(method: Method, design: &Options, matrix: &Matrix, sheet: &Sheet) 
 mod tests {
     use bunhill_stage::DesignFlags;
     use bunhill_stats::random::{normal, stream};
-    use bunhill_tables::{Block, BlockStore, Frame, Kind, Metadata, Scale};
+    use bunhill_tables::{Block, BlockStore, Frame, Kind, Metadata};
 
     use super::*;
 

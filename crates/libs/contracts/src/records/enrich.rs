@@ -93,7 +93,7 @@ pub struct EnrichedContrast {
     pub variable: Option<String>,
     /// The samples whose scores are kept, each with its value of `variable`.
     pub samples: Vec<[String; 2]>,
-    /// The strongest sets that repeat no other.
+    /// The strongest themes or, if none is called, the strongest sets.
     pub top: Vec<TopSet>,
 }
 

@@ -31,7 +31,7 @@ pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
         let (ids, members, sets) = (count(matched.matched), count(matched.members), count(matched.sets));
         let [least, most] = record.sizes;
         section.introduce(format!(
-            "Of the {members} ids in {}, {ids} match the column {}, and {} of its {sets} sets have from {least} to {most}.",
+            "Of the {members} ids in {}, {ids} match the column {}, and {} of its {sets} sets have from {least} to {most} of those.",
             matched.name,
             matched.column,
             count(matched.testable)
