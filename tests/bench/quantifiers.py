@@ -3,7 +3,6 @@
 tximport takes minutes and several gigabytes for 500 files, so both are timed on 50, and Bunhill alone on 500.
 """
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import polars as pl
 import pyarrow.parquet as pq
 from harness import Bench
 
-TRANSCRIPTS, GENES, DISTINCT_FILES = 200_000, 60_000, 10
+TRANSCRIPTS, GENES = 200_000, 60_000
 
 
 def simulate(folder: Path, samples: int) -> None:
@@ -23,9 +22,6 @@ def simulate(folder: Path, samples: int) -> None:
     for sample in range(samples):
         path = folder / f"s{sample:03}" / "quant.sf"
         path.parent.mkdir(parents=True)
-        if sample >= DISTINCT_FILES:
-            shutil.copy(folder / f"s{sample % DISTINCT_FILES:03}" / "quant.sf", path)
-            continue
         effective = lengths - random.uniform(150, 250, TRANSCRIPTS)
         reads = random.poisson(means) * random.uniform(0.8, 1.2, TRANSCRIPTS)
         tpm = 1e6 * reads / effective / (reads / effective).sum()

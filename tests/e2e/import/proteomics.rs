@@ -58,6 +58,14 @@ fn dia_nns_report_is_filtered_and_pivoted_as_text_and_as_parquet() {
 }
 
 #[test]
+fn a_wide_table_that_was_saved_as_parquet_is_cleaned_as_its_text_is() {
+    let sandbox = sandbox();
+    let scale = imports(&sandbox, "pr_matrix.parquet", "feature|Protein.Group|a|b", &["AK2"], &[100.0, NA]);
+    let proteins = sandbox.metadata("m.parquet").units.peptides_of;
+    assert_eq!((scale, proteins.as_deref()), (Some(Scale::Intensity), Some("Protein.Group")));
+}
+
+#[test]
 fn a_long_table_with_two_values_or_none_is_refused_with_the_line_and_the_way_out() {
     let sandbox = Sandbox::new();
     write(&sandbox, "twice.tsv", &format!("{DIA_NN}a|P1|AK2|5|0.001|0.001|101|150\n"));

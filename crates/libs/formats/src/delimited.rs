@@ -37,6 +37,10 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    pub(crate) fn new(line: usize, cells: Vec<String>) -> Self {
+        Self { line, cells, is_utf8: true }
+    }
+
     /// A cell, which is empty beyond the row's end.
     pub(crate) fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
@@ -118,9 +122,9 @@ impl Delimited {
         Ok(file)
     }
 
-    /// The cells of a worksheet or a Parquet file, as tab-separated text.
-    pub(crate) fn of_cells(path: &Path, worksheet: Option<&str>, cells: String) -> Self {
-        let origin = Origin { path: path.to_owned(), separator: b'\t', worksheet: worksheet.map(String::from) };
+    /// A worksheet's cells, as tab-separated text.
+    pub(crate) fn of_worksheet(path: &Path, name: &str, cells: String) -> Self {
+        let origin = Origin { path: path.to_owned(), separator: b'\t', worksheet: Some(name.to_owned()) };
         Self { buffer: cells.into_bytes(), ended: true, ..Self::new(origin, std::io::empty()) }
     }
 

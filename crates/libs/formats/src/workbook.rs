@@ -37,7 +37,7 @@ pub(crate) fn open_cells(
     let sheets = sheets.map_err(|error| Error::input(path, format!("cannot be read as an Excel workbook: {error}")))?;
     let mark = |(name, cells): &(String, String)| {
         let start = &cells[..cells.floor_char_boundary(1 << 20)];
-        if sheets.len() == 1 { 1 } else { rank(&mut Delimited::of_cells(path, Some(name), start.to_owned())) }
+        if sheets.len() == 1 { 1 } else { rank(&mut Delimited::of_worksheet(path, name, start.to_owned())) }
     };
     let marks: Vec<u8> = sheets.iter().map(mark).collect();
     let top = marks.iter().max();
@@ -54,5 +54,5 @@ pub(crate) fn open_cells(
     if marks.len() > 1 {
         tracing::info!("{}: reading the worksheet '{name}'", path.display());
     }
-    Ok(Delimited::of_cells(path, Some(&name), cells))
+    Ok(Delimited::of_worksheet(path, &name, cells))
 }

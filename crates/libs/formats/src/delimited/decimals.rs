@@ -26,7 +26,11 @@ const RECIPROCALS: [(u64, u32); MOST_DIGITS + 1] = {
 };
 
 /// The 32 bytes from position k select the last k lanes.
-static LAST_LANES: [[u8; LANES]; 2] = [[0; LANES], [0xff; LANES]];
+static LAST_LANES: [u8; 2 * LANES] = {
+    let mut lanes = [0; 2 * LANES];
+    lanes.split_at_mut(LANES).1.copy_from_slice(&[0xff; LANES]);
+    lanes
+};
 
 /// Reads cells from `bytes[row]` into `values`, until one is declined. Returns how many, and the bytes they took,
 /// counting a separator after each.
@@ -97,9 +101,9 @@ fn number(simd: V3, window: &Window, length: usize, mark: u8) -> Option<f64> {
     }
 
     // The digits go to the last lanes, those before the point from one byte further back.
-    let fraction = load(LAST_LANES.as_flattened(), if has_point { decimals } else { digits });
+    let fraction = load(&LAST_LANES, if has_point { decimals } else { digits });
     let joined = avx2._mm256_blendv_epi8(load(window, length), load(window, length + 1), fraction);
-    let ones = avx2._mm256_and_si256(avx2._mm256_sub_epi8(joined, zero), load(LAST_LANES.as_flattened(), digits));
+    let ones = avx2._mm256_and_si256(avx2._mm256_sub_epi8(joined, zero), load(&LAST_LANES, digits));
     let twos = avx2._mm256_maddubs_epi16(ones, avx._mm256_set1_epi16(1 << 8 | 10));
     let fours = avx2._mm256_madd_epi16(twos, avx._mm256_set1_epi32(1 << 16 | 100));
     let eights =

@@ -22,12 +22,14 @@ pub(crate) struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     /// A cell's bytes, as they are written.
+    #[inline]
     pub(crate) fn bytes(&self, column: usize) -> &'a [u8] {
         let start = column.checked_sub(1).map_or(0, |previous| self.ends[previous] + 1);
         &self.bytes[start..self.ends[column]]
     }
 
     /// A cell as a number, with NaN for a missing one.
+    #[inline]
     pub(crate) fn number(&self, column: usize, notation: Notation) -> Option<f64> {
         let plain = (notation.decimal == Decimal::Point).then(|| fast_float2::parse(self.bytes(column)).ok());
         plain.flatten().or_else(|| notation.parse(&self.text(column)))
@@ -83,6 +85,7 @@ impl Records<'_> {
 }
 
 /// Finds the separators in the first `length` bytes, eight at a time, and then the end.
+#[inline]
 fn find_ends(bytes: &[u8], length: usize, separator: u8, ends: &mut Vec<usize>) {
     const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; 8]);
     let mut start = 0;

@@ -22,6 +22,9 @@ pub fn annotate(features: &Frame, path: &Path) -> Result<Frame> {
     let (mut best, mut most) = (None, (0, 0));
     for table in &tables {
         for key in table.names() {
+            if most.1 == features.rows() {
+                break;
+            }
             let found = Index::new(&table.text(key)?).count(&ids);
             if found > most {
                 (best, most) = (Some((table, key)), found);

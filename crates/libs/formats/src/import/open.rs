@@ -117,26 +117,22 @@ fn of_parquet(dataset: Dataset, options: &ReadOptions) -> Result<Source> {
     if dataset.metadata()?.is_none() {
         let names: Vec<String> = dataset.fields().iter().map(|field| field.name().clone()).collect();
         let header = Header::new(&path, &names, options);
-        let first_rows = || parquet::as_text(&dataset, (PREVIEW_CELLS / names.len()).max(2))?.1.peek_data();
         match by_header(&header)? {
             Some((name, Table::Long(pivot))) => {
-                let first_rows = first_rows()?;
+                let first_rows = parquet::first_rows(&dataset)?;
                 return open_long(name, pivot, &header, 0, Rows::Parquet(dataset, first_rows));
             }
             Some((name, Table::Wide(layout))) if layout.known.samples.is_some() => {
-                let (row, file) = parquet::as_text(&dataset, dataset.rows())?;
-                return open_wide(name, *layout, file, row, options);
+                options.allow_only(&WIDE_FLAGS, &path, name)?;
+                return Ok(parquet::read_program(dataset, *layout, options)?.named(name));
             }
-            _ if long::may_be_long(&header) => long::refuse_if_long(&header, &first_rows()?)?,
+            _ if long::may_be_long(&header) => long::refuse_if_long(&header, &parquet::first_rows(&dataset)?)?,
             _ => {}
         }
     }
     options.allow_only(&WIDE_FLAGS, &path, PARQUET)?;
     Ok(parquet::read(dataset, options)?.named(PARQUET))
 }
-
-/// As many of a Parquet file's cells as are looked at in text.
-const PREVIEW_CELLS: usize = 30_000;
 
 enum Table {
     Long(Pivot),

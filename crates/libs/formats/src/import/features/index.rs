@@ -1,27 +1,30 @@
 //! Finds a feature's rows in a table, whether or not either side gives the id a version.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::cell::OnceCell;
 
 use bunhill_tables::StringArray;
+use foldhash::HashMap;
 
 /// The rows of each id in one column.
 pub(super) struct Index<'a> {
+    keys: &'a StringArray,
     exact: HashMap<&'a str, Vec<usize>>,
-    unversioned: HashMap<Cow<'a, str>, Vec<usize>>,
+    /// Made when an id is first not found as it is written.
+    unversioned: OnceCell<HashMap<Cow<'a, str>, Vec<usize>>>,
+}
+
+fn rows_by_key<K: std::hash::Hash + Eq>(keys: impl Iterator<Item = Option<K>>) -> HashMap<K, Vec<usize>> {
+    let mut rows = HashMap::<K, Vec<usize>>::default();
+    for (row, key) in keys.enumerate().filter_map(|(row, key)| Some((row, key?))) {
+        rows.entry(key).or_default().push(row);
+    }
+    rows
 }
 
 impl<'a> Index<'a> {
     pub(super) fn new(keys: &'a StringArray) -> Self {
-        let mut index = Self { exact: HashMap::new(), unversioned: HashMap::new() };
-        for (row, key) in keys.iter().enumerate() {
-            let Some(key) = key else { continue };
-            index.exact.entry(key).or_default().push(row);
-            if let Some(stem) = without_version(key) {
-                index.unversioned.entry(stem).or_default().push(row);
-            }
-        }
-        index
+        Self { keys, exact: rows_by_key(keys.iter()), unversioned: OnceCell::new() }
     }
 
     /// The rows of an id as it is written; or else of its accession, which GENCODE follows with `|` and more.
@@ -29,7 +32,8 @@ impl<'a> Index<'a> {
         let accession = id.split('|').next().unwrap_or(id);
         let by_stem = || {
             let stem = without_version(accession).unwrap_or(accession.into());
-            self.exact.get(&*stem).or_else(|| self.unversioned.get(&*stem))
+            let unversioned = || rows_by_key(self.keys.iter().map(|key| without_version(key?)));
+            self.exact.get(&*stem).or_else(|| self.unversioned.get_or_init(unversioned).get(&*stem))
         };
         self.exact.get(id).or_else(|| self.exact.get(accession)).or_else(by_stem).map_or(&[], Vec::as_slice)
     }

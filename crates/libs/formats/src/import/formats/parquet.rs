@@ -1,22 +1,24 @@
 //! Parquet as a matrix, whoever wrote it.
 
 use arrow_schema::{DataType, FieldRef};
-use bunhill_tables::{Array, Dataset, Error, Kind, Matrix, Metadata, Result, StringArray, limits};
+use bunhill_tables::{Array, ColumnStore, Dataset, Error, Kind, Matrix, Metadata, Result, StringArray, limits};
 use rayon::prelude::*;
 
-use crate::delimited::{Delimited, Row};
+use crate::delimited::Row;
 use crate::import::columns::{Columns, Known};
 use crate::import::content::Content;
 use crate::import::ids::Ids;
+use crate::import::layout::{Layout, suits};
 use crate::import::left_out::{self, TOTALS, Tally};
 use crate::import::options::ReadOptions;
 use crate::import::pandas::{self, is_unnamed_index};
 use crate::import::source::{Loaded, Source};
 use crate::import::sums::Sums;
+use crate::text;
 
 pub(in crate::import) fn read(dataset: Dataset, options: &ReadOptions) -> Result<Source> {
     let is_ours = dataset.metadata()?.is_some();
-    let matrix = read_matrix(dataset, options)?;
+    let matrix = read_matrix(dataset, Known::default(), options)?;
     if is_ours || options.keep_rows {
         return Ok(Source::of_loaded(matrix.into()));
     }
@@ -38,9 +40,49 @@ fn without_totals(mut matrix: Matrix) -> Result<Loaded> {
     Ok(Loaded { left_out: left_out.logged(matrix.path()), sheet: None, matrix })
 }
 
-/// The header and the first `rows` as text, so that a program's table is read alike in either form.
-pub(in crate::import) fn as_text(dataset: &Dataset, rows: usize) -> Result<(Row, Delimited)> {
-    let rows = rows.min(dataset.rows());
+/// A search engine's wide table that was saved as Parquet, with the result that its text gives.
+pub(in crate::import) fn read_program(dataset: Dataset, layout: Layout, options: &ReadOptions) -> Result<Source> {
+    let mut reasons = vec![None; dataset.rows()];
+    for rule in layout.exclusions.iter().filter(|_| !options.keep_rows) {
+        let cells = dataset.read(&[rule.column], 0..dataset.rows())?.text(dataset.fields()[rule.column].name())?;
+        let marked = reasons.iter_mut().zip(&cells).filter(|(_, cell)| cell.is_some_and(rule.applies));
+        marked.for_each(|(reason, _)| *reason = reason.or(Some(rule.reason)));
+    }
+    let proteins = layout.proteins.map(|column| dataset.fields()[column].name().clone());
+    let matrix = read_matrix(dataset, layout.known, options)?;
+    let codes: Vec<f64> = layout.missing.iter().filter_map(|word| text::number(word)).collect();
+    let mut first_sample = matrix.column(0)?;
+    first_sample.retain(|value| !codes.contains(value));
+    let mut metadata = matrix.metadata.clone();
+    metadata.scale = layout.scales.iter().copied().find(|&scale| suits(scale, first_sample.iter().copied()));
+    metadata.units.peptides_of = proteins.filter(|name| matrix.features().has(name));
+    let source = Source::deferred(metadata, matrix.samples().to_vec(), move || cleaned(&matrix, &reasons, &codes));
+    match layout.finish {
+        Some(finish) => source.then(finish).loaded(),
+        None => Ok(source),
+    }
+}
+
+/// The rows that have no reason to be left out, with the `codes` made missing.
+fn cleaned(matrix: &Matrix, reasons: &[Option<&str>], codes: &[f64]) -> Result<Loaded> {
+    let (path, mut left_out) = (matrix.path(), Tally::default());
+    reasons.iter().flatten().for_each(|reason| left_out.add(reason, 1));
+    let kept: Vec<usize> = (0..matrix.rows()).filter(|&row| reasons[row].is_none()).collect();
+    let store = ColumnStore::new(kept.len(), matrix.samples().len())?;
+    (0..matrix.samples().len()).into_par_iter().try_for_each(|sample| {
+        let values = matrix.column(sample)?;
+        let value = |&row: &usize| if codes.contains(&values[row]) { f64::NAN } else { values[row] };
+        store.put(sample, &kept.iter().map(value).collect::<Vec<_>>())
+    })?;
+    let (features, samples) = (matrix.features().take(&kept), matrix.samples().to_vec());
+    let matrix = Matrix::from_blocks(path, matrix.metadata.clone(), features, samples, store.into())?;
+    Ok(Loaded { matrix, sheet: None, left_out: left_out.logged(path) })
+}
+
+/// The first rows as text, from which a long table's columns are settled as they are in a text file.
+pub(in crate::import) fn first_rows(dataset: &Dataset) -> Result<Vec<Row>> {
+    const CELLS: usize = 30_000;
+    let rows = (CELLS / dataset.fields().len()).max(2).min(dataset.rows());
     let text_of = |(position, field): (usize, &FieldRef)| {
         if field.data_type().is_nested() {
             return Ok(StringArray::new_null(rows));
@@ -48,20 +90,12 @@ pub(in crate::import) fn as_text(dataset: &Dataset, rows: usize) -> Result<(Row,
         dataset.read(&[position], 0..rows)?.text(field.name())
     };
     let columns = dataset.fields().iter().enumerate().map(text_of).collect::<Result<Vec<_>>>()?;
-    let quoted = |cell: &str| format!("\"{}\"", cell.replace(['\t', '\r', '\n'], " ").replace('"', "\"\""));
-    let line = |cells: Vec<&str>| cells.into_iter().map(quoted).collect::<Vec<_>>().join("\t") + "\n";
-    let mut text = line(dataset.fields().iter().map(|field| field.name().as_str()).collect());
-    for row in 0..rows {
-        text += &line(columns.iter().map(|column| if column.is_null(row) { "" } else { column.value(row) }).collect());
-        if text.len() > limits::TEXT_BYTES {
-            return Err(Error::input(dataset.path(), "it holds over 1 GB of text, the limit").remedy("save it as text"));
-        }
-    }
-    let mut file = Delimited::of_cells(dataset.path(), None, text);
-    Ok((file.next_row()?.expect("the header was written"), file))
+    let cell =
+        |column: &StringArray, row| if column.is_null(row) { String::new() } else { column.value(row).to_owned() };
+    Ok((0..rows).map(|row| Row::new(row + 1, columns.iter().map(|column| cell(column, row)).collect())).collect())
 }
 
-fn read_matrix(dataset: Dataset, options: &ReadOptions) -> Result<Matrix> {
+fn read_matrix(dataset: Dataset, mut known: Known, options: &ReadOptions) -> Result<Matrix> {
     let path = dataset.path();
     if options.decimal.is_some() || !options.missing.is_empty() {
         return Err(
@@ -80,7 +114,9 @@ fn read_matrix(dataset: Dataset, options: &ReadOptions) -> Result<Matrix> {
         _ => Content::Text,
     };
     let mut contents: Vec<Content> = fields.iter().map(|field| content(field.data_type())).collect();
-    let mut known = Known { ids: pandas::index(&dataset).map_or(Ids::Unknown, Ids::Column), ..Known::default() };
+    if let (Ids::Unknown, Some(index)) = (&known.ids, pandas::index(&dataset)) {
+        known.ids = Ids::Column(index);
+    }
     known.descriptions = pandas::labels(&dataset).into_iter().chain(dataset.partition_fields()).collect();
     if ours.is_some() {
         known = Known::of_samples(0, (1..names.len()).filter(|&field| contents[field] != Content::Text));

@@ -55,6 +55,8 @@ pub(super) struct Lookup<'a> {
     /// The positions in `described` that must still be compared in every row.
     unrefuted: Vec<usize>,
     last: usize,
+    /// What `last` was before it last jumped, as it does to an id that the first sample lacked.
+    left_at: usize,
 }
 
 impl<'a> Lookup<'a> {
@@ -65,7 +67,7 @@ impl<'a> Lookup<'a> {
         checks: bool,
     ) -> Self {
         let unrefuted = (0..described.len()).filter(|at| checks && !known.varying.contains(at)).collect();
-        Self { known, new: Keys::default(), parts, described, unrefuted, last: 0 }
+        Self { known, new: Keys::default(), parts, described, unrefuted, last: 0, left_at: 0 }
     }
 
     /// The number of a row's id; `None` if that is empty.
@@ -82,9 +84,13 @@ impl<'a> Lookup<'a> {
         if id.is_empty() {
             return None;
         }
-        // A table is sorted by feature or by sample, so the id is most often the last or the one after it.
+        // A table is sorted by feature or by sample, so the id is most often the last or soon after it.
         let is_id = |&number: &usize| known.ids.get(number).is_some_and(|known| **known == *id);
-        let guessed = [self.last, self.last + 1].into_iter().find(is_id);
+        let guessed =
+            [self.last + 1, self.last, self.left_at + 1, self.last + 2, self.left_at + 2].into_iter().find(is_id);
+        if guessed.is_none() {
+            self.left_at = self.last;
+        }
         let found = guessed.or_else(|| known.numbers.get(id).map(|&number| number as usize));
         let found = found.or_else(|| self.new.numbers.get(id).map(|&number| known.ids.len() + number as usize));
         self.last = found.unwrap_or_else(|| {

@@ -40,7 +40,14 @@ impl<'a> Numbers<'a> {
         }
     }
 
+    #[inline]
     fn read(&self, row: &Fields, layer: usize) -> Result<f64> {
+        let is_usual =
+            |value: &f64| (0.0..f64::INFINITY).contains(value) && self.codes.is_empty() && !self.columns.are_whole;
+        row.number(self.wanted[layer], self.notation).filter(is_usual).map_or_else(|| self.read_checked(row, layer), Ok)
+    }
+
+    fn read_checked(&self, row: &Fields, layer: usize) -> Result<f64> {
         let column = self.wanted[layer];
         let is_count = layer < self.columns.values.len() && self.columns.scale == Some(Scale::Counts);
         let problem = match row.number(column, self.notation) {
