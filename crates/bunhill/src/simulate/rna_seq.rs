@@ -54,7 +54,10 @@ impl Gene {
     }
 
     fn transcripts(&self) -> impl Iterator<Item = (String, f64)> {
-        self.lengths.iter().zip(1..).map(|(&length, number)| (format!("ENSSIMT{}{number}", &self.id[GENE_PREFIX.len()..]), length))
+        self.lengths
+            .iter()
+            .zip(1..)
+            .map(|(&length, number)| (format!("ENSSIMT{}{number}", &self.id[GENE_PREFIX.len()..]), length))
     }
 }
 
