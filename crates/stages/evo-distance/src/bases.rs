@@ -71,8 +71,8 @@ impl Bases {
     /// The numbers of shared sites, of transversions, of transitions, and of those between pyrimidines.
     #[inline(always)]
     fn compare<const GAPPED: bool>(&self, other: &Self) -> [u64; 4] {
-        let length = self.high.len();
-        let (known, high, low) = (&self.known[..length], &self.high, &self.low[..length]);
+        let length = self.known.len();
+        let (known, high, low) = (&self.known[..length], &self.high[..length], &self.low[..length]);
         let (other_known, other_high, other_low) =
             (&other.known[..length], &other.high[..length], &other.low[..length]);
         let mut sums = [if GAPPED { 0 } else { self.totals.iter().sum() }, 0, 0, 0];
@@ -97,12 +97,12 @@ impl Bases {
     #[inline(always)]
     fn totals_where(&self, mask: &[u64]) -> [u64; 4] {
         let (mut all, mut highs, mut lows, mut both) = (0, 0, 0, 0);
-        let planes = self.known.iter().zip(&self.high).zip(&self.low);
-        for (((known, high), low), mask) in planes.zip(mask) {
-            all += ones(known & mask);
-            highs += ones(high & mask);
-            lows += ones(low & mask);
-            both += ones(high & low & mask);
+        let (known, high, low) = (&self.known[..mask.len()], &self.high[..mask.len()], &self.low[..mask.len()]);
+        for word in 0..mask.len() {
+            all += ones(known[word] & mask[word]);
+            highs += ones(high[word] & mask[word]);
+            lows += ones(low[word] & mask[word]);
+            both += ones(high[word] & low[word] & mask[word]);
         }
         [all + both - highs - lows, lows - both, highs - both, both]
     }

@@ -19,7 +19,7 @@ use bunhill_stats::vectorized;
 use crate::counts::{Alignment, counting};
 use crate::expansion::{BATCH, Batch, Expansion, Summaries};
 use crate::posterior::Posterior;
-use crate::process::{Prior, Process};
+use crate::process::{AMINO_ACID_CLASSES, BASE_CLASSES, Prior, Process};
 use crate::series::Series;
 
 /// What is known of one pair.
@@ -60,7 +60,6 @@ impl Distance {
 
 /// A process and a prior, ready for any number of pairs.
 pub struct Estimator {
-    classes: usize,
     background: Vec<f64>,
     expansion: Expansion,
     series: Series,
@@ -71,21 +70,28 @@ impl Estimator {
     pub fn new(process: &Process, prior: Prior, level: f64) -> Self {
         let (expansion, series) =
             rayon::join(|| Expansion::new(process, prior, level), || Series::new(process, prior, level));
-        Self { classes: process.classes(), background: process.background().to_vec(), expansion, series }
+        Self { background: process.background().to_vec(), expansion, series }
     }
 
     /// The distance of each pair of sequences.
     pub fn distances(&self, alignment: &Alignment, pairs: &[(usize, usize)]) -> Vec<Distance> {
-        let (mut counts, mut chance) = (vec![0.0; self.classes * BATCH], vec![0.0; self.classes * BATCH]);
+        match alignment {
+            Alignment::Dna(_) => self.in_batches::<BASE_CLASSES>(alignment, pairs),
+            Alignment::Protein(_) => self.in_batches::<{ AMINO_ACID_CLASSES.len() }>(alignment, pairs),
+        }
+    }
+
+    /// Knowing the number of classes lets the compiler unroll the loops over them.
+    fn in_batches<const CLASSES: usize>(&self, alignment: &Alignment, pairs: &[(usize, usize)]) -> Vec<Distance> {
+        let (mut counts, mut chance) = ([[0.0; CLASSES]; BATCH], [[0.0; CLASSES]; BATCH]);
         let (mut batch, mut summaries) = (Batch::default(), Summaries::default());
-        let place = |lane: usize| lane * self.classes..(lane + 1) * self.classes;
         let mut distances = vec![Distance::UNKNOWN; pairs.len()];
         for (pairs, found) in pairs.chunks(BATCH).zip(distances.chunks_mut(BATCH)) {
             counting(
                 #[inline(always)]
                 || {
                     for (lane, (&(query, target), distance)) in pairs.iter().zip(found.iter_mut()).enumerate() {
-                        let (counts, chance) = (&mut counts[place(lane)], &mut chance[place(lane)]);
+                        let (counts, chance) = (&mut counts[lane], &mut chance[lane]);
                         (distance.sites, distance.mismatches) =
                             alignment.count(query, target, &self.background, counts, chance);
                     }
@@ -94,19 +100,12 @@ impl Estimator {
             vectorized!({
                 for (lane, distance) in found.iter().enumerate() {
                     let (sites, mismatches) = (distance.sites as f64, distance.mismatches as f64);
-                    self.expansion.load(
-                        &mut batch,
-                        lane,
-                        &counts[place(lane)],
-                        &chance[place(lane)],
-                        sites,
-                        mismatches,
-                    );
+                    self.expansion.load(&mut batch, lane, &counts[lane], &chance[lane], sites, mismatches);
                 }
                 self.expansion.summarize(&batch, &mut summaries);
             });
             for (lane, distance) in found.iter_mut().enumerate().filter(|(_, distance)| distance.sites > 0) {
-                let (counts, chance, sites) = (&counts[place(lane)], &chance[place(lane)], distance.sites as f64);
+                let (counts, chance, sites) = (&counts[lane], &chance[lane], distance.sites as f64);
                 let by_quadrature = || vectorized!(self.series.posterior(counts, chance, sites));
                 distance.posterior = summaries.get(lane).unwrap_or_else(by_quadrature);
             }

@@ -2,14 +2,16 @@
 //!
 //! In the cube root of the distance, a posterior from even a few mismatches is close to normal (Wilson and Hilferty
 //! 1931). About each of some anchors N0, with N = N0 (1 + x)^3, every class's score is held as a polynomial in x.
-//! With g the log density of x, s = (-g'')^-1/2 at its mode, a = g''' s^3 and b = g'''' s^4,
+//! With g the log density of x, s = (-g'')^-1/2 at its mode, and a, b and c its next three
+//! derivatives in units of s,
 //!
 //! ```text
 //! ln evidence = g + ln(2 pi s^2) / 2 + b / 8 + 5 a^2 / 24
-//! quantile    = mode + s [z + a (z^2 + 2) / 6 + b (z^3 + 3 z) / 24 + a^2 (5 z^3 + 19 z) / 72]
+//! quantile    = mode + s [z + a (z^2 + 2) / 6 + b (z^3 + 3 z) / 24 + a^2 (5 z^3 + 19 z) / 72
+//!               + c (z^4 + 4 z^2 + 8) / 120 + a b (z^4 + 5 z^2 + 8) / 24 + a^3 (24 z^4 + 137 z^2 + 196) / 648]
 //! ```
 //!
-//! Where a, b and the next such term are small, that is good to 2% of the posterior's SD. Other pairs are left to quadrature.
+//! Where a, b and c are small, that is good to 2% of the posterior's SD. Other pairs are left to quadrature.
 
 mod anchors;
 
@@ -17,7 +19,7 @@ use std::f64::consts::TAU;
 
 use anchors::{Anchor, DEGREES, Polynomial, RADIUS};
 use bunhill_stats::distributions::normal;
-use bunhill_stats::simd::{dot, ln};
+use bunhill_stats::simd::ln;
 
 use crate::grid::NEGLIGIBLE;
 use crate::posterior::Posterior;
@@ -26,7 +28,7 @@ use crate::series::combine;
 
 /// The pairs that are summarised together.
 pub const BATCH: usize = 32;
-/// The most that a, b and the next term may be in size, for intervals of up to 2 SDs. They tighten for wider ones.
+/// The most that a, b and c may be in size, for intervals of up to 2 SDs. They tighten for wider ones.
 const MOST_SKEW: f64 = 0.25;
 const MOST_KURTOSIS: f64 = 0.08;
 const MOST_FIFTH: f64 = 0.025;
@@ -42,12 +44,12 @@ type Lanes = [f64; BATCH];
 /// A process's scores as local polynomials.
 pub struct Expansion {
     anchors: Vec<Anchor>,
-    /// The share of mismatches at which each anchor gives way to the next.
-    boundaries: Vec<f64>,
+    /// The nearest anchor for each [`bin`] of the share of mismatches.
+    nearest: Vec<u8>,
     /// ln (1 + x)^2, the part of dN/dx that varies.
     ln_jacobian: Polynomial,
     /// Each class's score where the prior ends, and ln of the prior there.
-    at_limit: (Vec<f64>, f64),
+    at_limit: (Vec<[f64; 1]>, f64),
     limit: f64,
     /// The normal quantile of the interval's upper end.
     z: f64,
@@ -87,24 +89,25 @@ impl Expansion {
     /// The expansion for credible intervals of probability `level`.
     pub fn new(process: &Process, prior: Prior, level: f64) -> Self {
         let (anchors, ln_jacobian) = anchors::tabulate(process, prior);
-        let boundaries =
-            anchors.windows(2).map(|two| process.mismatch_share((two[0].pam * two[1].pam).sqrt())).collect();
-        let at_limit = (process.odds(prior.limit).map(f64::ln).collect(), prior.ln_height() - prior.rate * prior.limit);
-        Self { anchors, boundaries, ln_jacobian, at_limit, limit: prior.limit, z: normal::quantile(0.5 + 0.5 * level) }
+        let boundaries: Vec<usize> =
+            anchors.windows(2).map(|two| bin(process.mismatch_share((two[0].pam * two[1].pam).sqrt()))).collect();
+        let nearest = (0..=bin(1.0)).map(|bin| boundaries.partition_point(|&boundary| boundary < bin) as u8).collect();
+        let at_limit =
+            (process.odds(prior.limit).map(|odds| [odds.ln()]).collect(), prior.ln_height() - prior.rate * prior.limit);
+        Self { anchors, nearest, ln_jacobian, at_limit, limit: prior.limit, z: normal::quantile(0.5 + 0.5 * level) }
     }
 
     /// Puts a pair with these `counts` of each class, and these shares by `chance`, in a lane.
     #[inline(always)]
     pub fn load(&self, batch: &mut Batch, lane: usize, counts: &[f64], chance: &[f64], sites: f64, mismatches: f64) {
-        let share = mismatches / sites;
-        let anchor = &self.anchors[self.boundaries.partition_point(|&boundary| boundary < share)];
+        let anchor = &self.anchors[usize::from(self.nearest[bin(mismatches / sites.max(1.0))])];
         let (score, mean_odds) = (combine(&anchor.scores, counts), combine(&anchor.odds, chance));
         for degree in 0..DEGREES {
             batch.ln_density[degree][lane] = score[degree] + anchor.ln_prior[degree];
             batch.mean_odds[degree][lane] = mean_odds[degree];
         }
         (batch.anchor[lane], batch.sites[lane]) = (anchor.pam, sites);
-        batch.at_limit[lane] = dot(counts, &self.at_limit.0) + self.at_limit.1;
+        batch.at_limit[lane] = combine(&self.at_limit.0, counts)[0] + self.at_limit.1;
     }
 
     /// Summarises every lane. Each step is a loop of its own over the lanes, which is what the compiler vectorises.
@@ -123,15 +126,19 @@ impl Expansion {
         let (z, z2) = (self.z, self.z * self.z);
         let (of_skew, of_kurtosis) = ((z2 + 2.0) / 6.0, z * (z2 + 3.0) / 24.0);
         let of_squared_skew = z * (5.0 * z2 + 19.0) / 72.0;
+        let (of_fifth, of_both) = ((z2 * (z2 + 4.0) + 8.0) / 120.0, (z2 * (z2 + 5.0) + 8.0) / 24.0);
+        let of_cubed_skew = (z2 * (24.0 * z2 + 137.0) + 196.0) / 648.0;
         let leeway = (2.0 / z).min(1.0);
         for lane in 0..BATCH {
             let (variance, anchor) = (-0.5 / second[lane], batch.anchor[lane]);
             let sd = variance.sqrt();
             let (skew, kurtosis) = (6.0 * third[lane] * variance * sd, 24.0 * fourth[lane] * variance * variance);
+            let fifth = 120.0 * fifth[lane] * variance * variance * sd;
             let pam = |x: f64| anchor * (1.0 + x) * (1.0 + x) * (1.0 + x);
-            let middle = centre[lane] + sd * skew * of_skew;
+            let shift = skew * (of_skew + kurtosis * of_both + skew * skew * of_cubed_skew) + fifth * of_fifth;
+            let middle = centre[lane] + sd * shift;
             let reach = sd * (z + kurtosis * of_kurtosis + skew * skew * of_squared_skew);
-            let mean_x = centre[lane] + 0.5 * sd * skew;
+            let mean_x = centre[lane] + sd * (skew * (0.5 + 2.0 / 3.0 * kurtosis + 0.625 * skew * skew) + fifth / 8.0);
             let spread = variance * (3.0 * (1.0 + mean_x) * (1.0 + 0.5 * kurtosis + skew * skew) + sd * skew);
             let ln_width = 0.5 * ln(TAU * variance * 9.0 * anchor * anchor);
             let ln_evidence = height[lane] + ln_width + kurtosis / 8.0 + 5.0 / 24.0 * skew * skew;
@@ -143,7 +150,7 @@ impl Expansion {
                 & ((mode_slope[lane].abs() + slope[lane].abs()) * sd < CONVERGED);
             let is_normal = (skew.abs() < MOST_SKEW * leeway)
                 & (kurtosis.abs() < MOST_KURTOSIS * leeway.powi(2))
-                & (120.0 * fifth[lane].abs() * variance * variance * sd < MOST_FIFTH * leeway.powi(3));
+                & (fifth.abs() < MOST_FIFTH * leeway.powi(3));
             let is_inside = (batch.at_limit[lane] < peak[lane] - NEGLIGIBLE) & (pam(middle + reach) < self.limit);
             let holds = is_found & is_normal & is_inside & (tilt.abs() < MOST_TILT);
             summaries.0[0][lane] = if holds { pam(mode[lane]) } else { f64::NAN };
@@ -156,16 +163,28 @@ impl Expansion {
     }
 }
 
+/// Sorts shares from 2^-20 to 1 into 128 bins for each doubling, by their leading bits.
+#[inline(always)]
+fn bin(share: f64) -> usize {
+    const LEAST: f64 = 1.0 / (1 << 20) as f64;
+    (share.to_bits().saturating_sub(LEAST.to_bits()) >> (f64::MANTISSA_DIGITS - 1 - 7)) as usize
+}
+
 /// The first N coefficients of each lane's polynomial about its `x`.
 #[inline(always)]
 fn taylor<const N: usize>(polynomial: &[Lanes; DEGREES], x: &Lanes) -> [Lanes; N] {
     let mut terms = [[0.0; BATCH]; N];
-    for coefficients in polynomial.iter().rev() {
-        for order in (0..N).rev() {
-            let lower = if order == 0 { *coefficients } else { terms[order - 1] };
-            for lane in 0..BATCH {
-                terms[order][lane] = terms[order][lane] * x[lane] + lower[lane];
+    for lane in 0..BATCH {
+        let mut own = [0.0; N];
+        own[0] = polynomial[DEGREES - 1][lane];
+        for step in 1..DEGREES {
+            for order in 1..N {
+                own[N - order] = own[N - order] * x[lane] + own[N - order - 1];
             }
+            own[0] = own[0] * x[lane] + polynomial[DEGREES - 1 - step][lane];
+        }
+        for order in 0..N {
+            terms[order][lane] = own[order];
         }
     }
     terms

@@ -3,7 +3,6 @@
 //! Under a reversible model the order within a pair does not matter, so proteins have 210 classes. DNA has the four
 //! that Tamura and Nei's formula counts: a match, a change between purines, one between pyrimidines, a transversion.
 
-use bunhill_stats::simd::dot;
 use bunhill_stats::substitution::{RateModel, Spectrum};
 
 /// The most letters in an alphabet.
@@ -98,7 +97,8 @@ impl Process {
     pub fn odds(&self, pam: f64) -> impl Iterator<Item = f64> {
         let mut decays = [0.0; MOST_LETTERS];
         decays.iter_mut().zip(self.spectrum.decays(pam, self.gamma_shape)).for_each(|(slot, decay)| *slot = decay);
-        self.classes.iter().map(move |class| class.initial_odds + dot(&class.loadings, &decays))
+        let change = move |class: &Class| class.loadings.iter().zip(&decays).map(|(a, b)| a * b).sum::<f64>();
+        self.classes.iter().map(move |class| class.initial_odds + change(class))
     }
 
     /// The share of sites that are expected to differ at `pam`.

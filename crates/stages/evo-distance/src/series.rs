@@ -45,9 +45,10 @@ pub struct Series {
 #[inline(always)]
 pub fn combine<const N: usize>(columns: &[[f64; N]], weights: &[f64]) -> [f64; N] {
     let mut sums = [0.0; N];
-    for (column, weight) in columns.iter().zip(weights) {
+    let columns = &columns[..weights.len()];
+    for column in 0..weights.len() {
         for term in 0..N {
-            sums[term] += weight * column[term];
+            sums[term] += weights[column] * columns[column][term];
         }
     }
     sums

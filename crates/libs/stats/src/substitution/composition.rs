@@ -8,9 +8,14 @@ const PRIOR_RESIDUES: f64 = 20.0;
 /// Turns the count of each residue into its share, pulled towards the model's `background`.
 #[inline(always)]
 pub fn estimate_composition(counts: &mut [f64], background: &[f64]) {
-    let scale = (crate::simd::sum(counts) + PRIOR_RESIDUES).recip();
-    for (count, expected) in counts.iter_mut().zip(background) {
-        *count = (*count + PRIOR_RESIDUES * expected) * scale;
+    let mut total = PRIOR_RESIDUES;
+    for count in counts.iter() {
+        total += count;
+    }
+    let scale = total.recip();
+    let background = &background[..counts.len()];
+    for letter in 0..counts.len() {
+        counts[letter] = (counts[letter] + PRIOR_RESIDUES * background[letter]) * scale;
     }
 }
 

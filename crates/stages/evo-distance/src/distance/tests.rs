@@ -23,14 +23,15 @@ fn the_expansion_agrees_with_quadrature_wherever_it_is_used() {
     let skewed = RateModel::tamura_nei(&[0.35, 0.15, 0.2, 0.3], 4.0, 9.0);
     for (alphabet, model) in [(Alphabet::Dna, skewed), (Alphabet::Protein, ProteinRates::Wag.model())] {
         for (shape, prior, level) in [(None, UNIFORM, 0.95), (Some(0.4), Prior { limit: 900.0, rate: 0.01 }, 0.99)] {
-            let fast = Estimator::new(&Process::new(&model, shape), prior, level);
+            let process = Process::new(&model, shape);
+            let fast = Estimator::new(&process, prior, level);
             for trial in 0..240 {
                 let (sites, pam) = ([60, 400, 5000][trial % 3], 0.1 * 1.033_f64.powi(trial as i32));
                 let ancestor = model.draw(sites, &mut random);
                 let letters = [model.evolve(&ancestor, pam, &mut random), ancestor]
                     .map(|codes| codes.iter().map(|&code| alphabet.letters()[usize::from(code)]).collect::<Vec<u8>>());
                 let alignment = Alignment::new(alphabet, &[&letters[0], &letters[1]]);
-                let (mut counts, mut chance) = (vec![0.0; fast.classes], vec![0.0; fast.classes]);
+                let (mut counts, mut chance) = (vec![0.0; process.classes()], vec![0.0; process.classes()]);
                 alignment.count(0, 1, &fast.background, &mut counts, &mut chance);
                 let plain = fast.series.posterior(&counts, &chance, sites as f64);
                 let found = fast.distances(&alignment, &[(0, 1)])[0].posterior;

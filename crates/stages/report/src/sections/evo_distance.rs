@@ -20,7 +20,7 @@ use crate::words::{count, counted, number};
 
 /// The sequences in the heat map and the tree.
 const MOST_SEQUENCES: usize = 300;
-const MOST_INTERVALS: usize = 1000;
+const MOST_INTERVALS: usize = 5000;
 /// The rows that are read at once in the search for the closest pair.
 const ROWS_AT_ONCE: usize = 1 << 22;
 
@@ -138,7 +138,7 @@ fn intervals(frame: &Frame, section: &mut Section) -> Result<()> {
     plot.segments(at(CREDIBLE_LOW)?.into_iter().zip(at(CREDIBLE_HIGH)?), SKY.size(1.0).named("Credible interval"));
     plot.points(at(PAM_MAP)?, BLUE.named("Mode"));
     plot.rows(Kind::Distances, at(PAM_MAP)?.into_iter().zip(0..));
-    let caption = "Repeated changes at a site hide one another, so distant pairs are known less well. At most 1,000 pairs are shown.";
+    let caption = "Repeated changes at a site hide one another, so distant pairs are known less well. At most 5,000 pairs are shown.";
     section.figure("Uncertainty", caption, plot.draw());
     Ok(())
 }
