@@ -161,7 +161,8 @@ mod tests {
         let shifts: Vec<f64> = (0..features).map(|_| 0.3 * normal(&mut random)).collect();
         let value = |cell: usize| {
             let (row, is_treated) = (cell % features, f64::from(cell / features >= 4));
-            8.0 + is_treated * (shifts[row] + 6.0 * f64::from(row < 10)) + 0.2 * normal(&mut random)
+            let effect = f64::from(row < 10) * if row < 5 { 6.0 } else { -6.0 };
+            3.0 + (row % 10) as f64 + is_treated * (shifts[row] + effect) + 0.2 * normal(&mut random)
         };
         let block = Block { start: 0, rows: features, columns: 8, values: (0..8 * features).map(value).collect() };
         let samples: Vec<String> = (0..8).map(|sample| format!("s{sample}")).collect();
@@ -178,7 +179,7 @@ mod tests {
         let options = Options::new(vec![Request { comparisons: vec![comparison], ..Request::default() }], "run");
         let found = unconfound(&matrix, &Sheet::new("s", &cells).unwrap(), &options).unwrap();
         assert_eq!(found.calls.flags("called").unwrap()[..10], [true; 10]);
-        assert_eq!(found.calls.numbers("direction").unwrap()[..10], [1.0; 10]);
+        assert_eq!(found.calls.numbers("direction").unwrap()[4..6], [1.0, -1.0]);
         assert_eq!(found.calls.numbers("n_target").unwrap(), [4.0; 400]);
         let fit = &found.record.contrasts[0];
         assert!(fit.layout == LayoutKind::Confounded && fit.called <= 12 && fit.bridging.len() == 3);
