@@ -68,7 +68,10 @@ fn negative_and_normalised_values_are_not_counts() {
     let per_million =
         |row: usize, sample: usize| 1e6 * counts.column(sample)[row] / counts.column(sample).iter().sum::<f64>();
     sandbox.write_matrix("cpm.tsv", counts.rows, counts.columns, per_million);
-    for (file, cause) in [("cpm.tsv", "TPM"), ("logs.tsv.gz", "logarithms"), ("raw.tsv.gz", "is not a count")] {
+    sandbox
+        .write_matrix("logs.tsv", counts.rows, counts.columns, |row, sample| (per_million(row, sample) + 1.0).log2());
+    for (file, cause) in [("cpm.tsv", "TPM"), ("logs.tsv", "normalised already"), ("raw.tsv.gz", "give the raw counts")]
+    {
         sandbox.refuses(&format!("normalize -i {file} --scale counts -o x.parquet"), &[file, cause]);
     }
 }
