@@ -109,7 +109,8 @@ fn small_values(values: &Profile) -> Option<Verdict> {
     let [bottom, middle, high, top] = values.quantiles([0.01, 0.5, 0.9, 0.99]);
     // On real logarithms these reach 3.3 and 2.4. On unlogged values they are rarely below 7 and 3.4.
     let (skew, tail) = ((top - middle) / (middle - bottom), (top - middle) / (high - middle));
-    // The power of the mean that the SD grows as: 1 for unlogged values.
+    // The power of the mean that the SD grows as: 0.75 to 1 for unlogged values, and up to 0.5 for log2(TPM + 1),
+    // whose pseudocount also adds to the skew.
     let ([level, sd], [high_level, high_sd]) = (values.noise_between(40, 70), values.noise_between(90, 100));
     let power = (high_sd / sd).ln() / (high_level / level).ln();
     let is_noise_proportional = power > 0.7 && high_level > 1.5 * level;
@@ -122,7 +123,7 @@ fn small_values(values: &Profile) -> Option<Verdict> {
         doubt(&[Proportion, Intensity, Tpm], WITHIN_ONE)
     } else if is_positive && is_noise_proportional && high_sd > 0.12 * high_level {
         doubt(&[Intensity, Tpm], NOISE_GROWS)
-    } else if skew < 4.5 || tail < 3.0 && power < 0.3 {
+    } else if skew < 4.5 || tail < 3.0 && power < 0.6 {
         certainly(&[Log2])
     } else {
         doubt(&[Log2, Intensity, Tpm], "the values are as small as logarithms, but have a long upper tail")
