@@ -37,7 +37,8 @@ def analyse(
     features = {"id": [f"g{row}" for row in range(len(values))], **(features or {})}
     cells = np.char.replace(np.char.mod("%.4f", values), "nan", "NA")
     matrix = [[*features, *sheet["sample"]], *([*names, *row] for *names, row in zip(*features.values(), cells))]
-    for name, lines in [("matrix.tsv", matrix), ("samples.tsv", [list(sheet), *zip(*sheet.values())])]:
+    samples = [list(sheet), *(list(row) for row in zip(*sheet.values()))]
+    for name, lines in [("matrix.tsv", matrix), ("samples.tsv", samples)]:
         (folder / name).write_text("".join("\t".join(map(str, line)) + "\n" for line in lines))
     (folder / "config.yaml").write_text(f"input: matrix.tsv\nsamples: samples.tsv\n{config}\n")
     bunhill(folder, "run", "config.yaml", "-o", ".")
@@ -58,6 +59,15 @@ def two_groups(features: int) -> tuple[np.ndarray, dict[str, list], str]:
 
 def plain(folder: Path) -> Path:
     return analyse(folder, *two_groups(1000))
+
+
+def with_sets(folder: Path) -> Path:
+    """Twenty sets of 25 features, of which set4 rises."""
+    values, sheet, config = two_groups(1000)
+    values[100:125, 4:] += 1.5
+    sets = ([f"set{place}", "-", *(f"g{25 * place + row}" for row in range(25))] for place in range(20))
+    (folder / "sets.gmt").write_text("".join("\t".join(line) + "\n" for line in sets))
+    return analyse(folder, values, sheet, config + "\nenrich: {sets: sets.gmt}")
 
 
 def many_features(folder: Path) -> Path:

@@ -11,7 +11,7 @@ DEMOS = ["golub", "bladder", "classify", "breeding", "mapping", "evo-distance", 
 PRINTED_WIDTH = 703
 
 
-@pytest.mark.parametrize("name", [*DEMOS, "five", "crowded", "long_names"])
+@pytest.mark.parametrize("name", [*DEMOS, "five", "crowded", "long_names", "with_sets"])
 def test_every_column_fits_on_a4(read: Read, study: Study, name: str) -> None:
     page = read(study(name), width=PRINTED_WIDTH).page
     page.emulate_media(media="print")

@@ -94,6 +94,16 @@ def test_a_page_that_cannot_hold_every_call_says_so_and_gives_the_command(read: 
     assert len((folder / command[-1]).read_text().splitlines()) == calls + 1
 
 
+def test_gene_sets_are_listed_and_filtered_as_features_are(read: Read, study: Study) -> None:
+    reader = read(study("with_sets"))
+    reader.page.select_option("#tables", index=1)
+    reader.page.check("#filters [value=up]")
+    up = {
+        row["set"] for row in studies.rows(study("with_sets"), "sets.parquet") if row["called"] and row["direction"] > 0
+    }
+    assert "set4" in up and {row["set"] for row in reader.download()[1]} == up
+
+
 def test_a_heading_sorts_both_ways(read: Read, study: Study) -> None:
     reader = read(study("plain"))
     for first in ["g1", "g0"]:

@@ -36,7 +36,7 @@ pub fn number(value: f64) -> String {
             let text = format!("{size:.*}", (2.0 - size.log10().floor()).max(0.0) as usize);
             if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
         }
-        1e3..1e9 => count(size.round() as usize),
+        1e3..1e9 => count(value.abs().round() as usize),
         _ => format!("{size:.1e}").replace(".0e", "e").replace('-', "−"),
     };
     if value < 0.0 { format!("−{text}") } else { text }

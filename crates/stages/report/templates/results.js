@@ -147,6 +147,8 @@ class Results {
     const place = this.matches.indexOf(row);
     this.turnTo(place - (place % PAGE_ROWS));
     const line = byId("rows").querySelector(".chosen");
+    // Text that the table cuts short is shown whole in a row that the reader chose.
+    line.classList.add("open");
     line.focus({ preventScroll: true });
     line.scrollIntoView({ block: "nearest", inline: "nearest" });
     byId("feature").firstElementChild?.scrollIntoView({ block: "nearest" });

@@ -10,7 +10,7 @@ function number(value) {
   let text;
   if (size === 0) text = "0";
   else if (size < 1e-3 || size >= 1e9) text = size.toExponential(1).replace(".0e", "e").replace("+", "");
-  else if (size >= 1e3) text = count(Math.round(size));
+  else if (size >= 1e3) text = count(Math.round(Math.abs(value)));
   else text = String(Number(size.toPrecision(3)));
   return (value < 0 ? `-${text}` : text).replaceAll("-", "−");
 }

@@ -12,7 +12,7 @@ const LONGEST_TEXT: usize = 200;
 /// Numbers that are not whole keep at least this many significant digits.
 const FEWEST_DIGITS: i32 = 4;
 /// A number that lies half way to this many digits is taken to be exactly there.
-const MOST_DIGITS: i32 = 11;
+const MOST_DIGITS: i32 = 15;
 
 /// A column of numbers or text, as an array.
 pub(super) fn array(frame: &Frame, name: &str) -> Result<String> {
