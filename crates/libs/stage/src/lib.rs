@@ -35,8 +35,6 @@ pub trait Stage: clap::Args {
     const NAME: &'static str;
     /// One or more example commands, a line each, for the end of the help.
     const EXAMPLE: &'static str;
-    /// Whether it takes `--config`.
-    const CONFIGURABLE: bool = true;
 
     /// Resolves the settings, reads, computes and writes.
     fn run(self, context: &Context) -> Result<()>;

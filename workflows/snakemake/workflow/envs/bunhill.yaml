@@ -4,4 +4,4 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - local::bunhill =0.1.0
+  - local::bunhill =0.2.0
