@@ -78,7 +78,8 @@ impl Route {
                 _ => Ok(Self { lower: batch, reason: format!("{error}, so batch-unconfound takes it") }),
             },
             Err(Error::Design(error @ Confounded { factor: Some(_), .. })) => {
-                let remedy = "take that column out of the formula and, if it marks batches, name it as 'batch'";
+                let remedy = "take that column out of the formula, and name it as 'batch' if it marks batches, \
+                              or write (1|COLUMN) if it marks subjects";
                 Err(config.error(error).remedy(remedy))
             }
             Err(error) => Err(error),
