@@ -8,7 +8,7 @@ mod design;
 mod docs;
 mod enrich;
 mod export;
-mod format_1;
+mod format_versions;
 mod front_door;
 mod genetics;
 mod guards;

@@ -24,7 +24,6 @@ pub fn check_design(options: &Options, sheet: &Sheet) -> Result<()> {
 }
 
 /// Checks only that the models can be built from these samples, and have replicates.
-#[allow(dead_code)]
 pub fn check_samples(options: &Options, sheet: &Sheet) -> Result<()> {
     options.experiments(sheet, None, false)?.iter().try_for_each(check_replication)
 }
