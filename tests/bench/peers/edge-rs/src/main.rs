@@ -27,8 +27,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     let abundance = ave_log_cpm(counts, n_genes, n_samples, None, Some(offset), 2.0, None)?;
     let fit = glm_ql_fit(counts, n_genes, n_samples, &design, n_coef, None, offset, None, &abundance, None)?;
     let (dispersion, log_cpm) = (&fit.dispersion, Some(&abundance[..]));
-    let input =
-        GlmTestInput { counts, n_genes, n_samples, design: &design, n_coef, dispersion, offset, weights: None, log_cpm };
+    let input = GlmTestInput {
+        counts,
+        n_genes,
+        n_samples,
+        design: &design,
+        n_coef,
+        dispersion,
+        offset,
+        weights: None,
+        log_cpm,
+    };
     let test = glm_ql_ftest(&input, &fit.as_glm_fit(), &fit.ql_summary(), &Tested::Coef(vec![1]), false, None)?;
     println!("seconds: {}", started.elapsed().as_secs_f64());
     std::hint::black_box(test);
