@@ -79,7 +79,7 @@ def gaps_and_weights(bench: Bench, size: int = 1000) -> None:
     values, _ = plant(noise, "ab" * (size // 2), 1.5, random)
     gaps = np.where(random.random(values.shape) < 0.1, np.nan, 0)
     paired, batched = values + shifts["pair"] + shifts["few"], values + shifts["many"]
-    pairs, batches = ("--batch", "few", "--pair-by", "pair"), ("--batch", "many")
+    pairs, batches = ["--batch", "few", "--pair-by", "pair"], ["--batch", "many"]
     for name, matrix, design in [
         ("500 pairs", paired, pairs),
         ("500 pairs, 10% missing", paired + gaps, pairs),

@@ -1,7 +1,4 @@
-"""A salmon file for each sample, to counts and lengths of genes, against tximport.
-
-tximport takes minutes and several gigabytes for 500 files, so both are timed on 50, and Bunhill alone on 500.
-"""
+"""A salmon file for each sample, to counts and lengths of genes, against tximport."""
 
 from pathlib import Path
 
@@ -39,12 +36,9 @@ def run(bench: Bench) -> None:
         if not (folder / "tx2gene.csv").exists():
             simulate(folder, samples)
         words = ("-i", folder, "--features", folder / "tx2gene.csv", "--rows", "gene_id", "-o", "genes.parquet")
-        ours = bench.bunhill("summarize", *words, repeats=1 if samples > 50 else None)
-        if samples > 50:
-            bench.report(job, ours)
-            continue
+        ours = bench.bunhill("summarize", *words)
         peer = bench.peer("tximport.R", folder)
         genes = pq.read_table(bench.data / "genes.parquet").sort_by("feature")
-        answer = np.concatenate([genes["s049"].to_numpy(), genes["effective_length:s049"].to_numpy()])
+        answer = np.concatenate([genes[f"s{samples - 1:03}"].to_numpy(), genes[f"effective_length:s{samples - 1:03}"].to_numpy()])
         bench.agree(job, float(np.abs(np.fromfile(bench.data / "answer.raw") - answer).max()), 1e-6)
         bench.report(job, ours, [("tximport", peer, 10)])

@@ -9,8 +9,6 @@ from harness import Bench
 
 CELLS, GENES, DETECTED = 500_000, 20_000, 400
 PRECURSORS, RUNS, PROTEINS = 100_000, 200, 10_000
-# R takes minutes over every protein, so it polishes one in this many and its time is scaled up.
-POLISHED_ONE_IN = 20
 
 
 def write_cells(path: Path, compression: str | None) -> None:
@@ -87,12 +85,12 @@ def proteins(bench: Bench) -> None:
     if not report.exists():
         write_report(report)
     polish = bench.bunhill("summarize", "-i", report, "-o", "polished.parquet")
-    medpolish = bench.peer("medpolish.R", bench.raw(matrix), "proteins.raw", POLISHED_ONE_IN)
+    medpolish = bench.peer("medpolish.R", bench.raw(matrix), "proteins.raw")
     table = pq.read_table(bench.data / "polished.parquet").to_pandas().set_index("feature")
-    ours = np.log2(table.loc[[f"P{one}" for one in range(0, PROTEINS, POLISHED_ONE_IN)], "run0"].to_numpy(float))
+    ours = np.log2(table.loc[[f"P{one}" for one in range(PROTEINS)], "run0"].to_numpy(float))
     bench.agree(job, float(np.nanmax(np.abs(np.fromfile(bench.data / "answer.raw") - ours))), 1e-6)
     direct = ("directlfq-rs, from a matrix", bench.peer("direct_lfq.py", matrix), 2)
-    bench.report(job, polish, [(f"R's medpolish, scaled from 1 protein in {POLISHED_ONE_IN}", medpolish, 30), direct])
+    bench.report(job, polish, [("R's medpolish", medpolish, 30), direct])
     maxlfq = bench.bunhill("summarize", "-i", report, "--method", "maxlfq", "-o", "maxlfq.parquet", repeats=1)
     bench.report(f"{job}, MaxLFQ", maxlfq)
 

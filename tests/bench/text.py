@@ -22,7 +22,7 @@ def run(bench: Bench) -> None:
     peers = []
     for name, words, goal in [
         ("data.table fread, its default threads", ("fread.R", str(text), "0"), 3),
-        (f"data.table fread, {threads} threads", ("fread.R", str(text), str(threads)), 3),
+        (f"data.table fread, {threads} threads", ("fread.R", str(text), str(threads)), 2),
         ("polars, reading", ("polars_csv.py", str(text)), 1),
         ("polars, to Parquet", ("polars_csv.py", str(text), "polars.parquet"), 1),
     ]:

@@ -18,9 +18,11 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 KINDS = ["matrix", "sheet", "effects", "tests", "calls", "model", "predictions", "drivers"]
-KINDS += ["markers", "scan", "peaks", "distances", "alignments", "residues"]
+KINDS += ["markers", "scan", "peaks", "distances", "alignments", "residues", "sets", "associations"]
 COMMANDS = [
     "demo all -o .",
+    "simulate rna-seq --genes 500 -o reads",
+    "run reads/config.yaml -o reads/results",
     "simulate --features 200 --scale intensity -o simulated",
     "normalize -i simulated/matrix.parquet -o normalized.parquet --save-model model.parquet",
     f"import -i {ROOT}/tests/fixtures/formats/series_matrix.txt -o geo.parquet --samples-output geo_sheet.parquet",

@@ -38,6 +38,8 @@ def test_outputs_respect_the_umask(tmp_path: Path) -> None:
 def test_a_matrix_too_large_to_hold_goes_through_tmpdir(tmp_path: Path) -> None:
     with open(tmp_path / "large.tsv", "w") as file:
         file.write("feature" + "".join(f"\ts{sample}" for sample in range(1000)) + "\n")
+        # One row that differs for every sample keeps them from being copies.
+        file.write("first" + "".join(f"\t{5 + sample / 1000}" for sample in range(1000)) + "\n")
         file.writelines(f"g{row}" + f"\t{row % 9 + 1}" * 1000 + "\n" for row in range(45_000))
     scratch = tmp_path / "scratch"
     command = ["env", f"TMPDIR={scratch}", "bunhill-normalize", "-i", "large.tsv", "-o", "out.parquet"]

@@ -68,6 +68,9 @@ fn a_setting_that_the_route_cannot_apply_is_refused() {
         sandbox.write(&format!("{folder}/c.yaml"), format!("{start}\ncontrast: {{{COMPARISON}{own}}}\n{other}\n"));
         sandbox.refuses(&format!("run {folder}/c.yaml"), &[key, "has no effect"]);
     }
+    sandbox.write("upper/sets.gmt", "set\t\tgene1\n");
+    sandbox.write("upper/c.yaml", format!("{start}\ncontrast: {{test: group}}\nenrich: {{sets: sets.gmt}}\n"));
+    sandbox.refuses("run upper/c.yaml", &["gene sets need a comparison with a direction"]);
     sandbox.write("pair.fasta", ">a\nMKTAYIAKQR\n>b\nMKTAYLAKQR\n");
     sandbox.write("c.yaml", "input: pair.fasta\nscale: counts\nblock-align: {}\n");
     sandbox.refuses("run c.yaml", &["'scale' has no effect"]);

@@ -94,6 +94,7 @@ impl<'a> Planner<'a> {
         for table in declaration.further_tables {
             draft = draft.output(table, &format!("{table}.parquet"));
         }
+        (planning(stage)?.foresee)(&draft.build()?.1, &mut branch.outlook)?;
         let step = self.push(&draft)?;
         branch.shown.extend(declaration.further_tables.iter().filter_map(|table| step.output(table)));
         branch.results.extend(step.output("output"));

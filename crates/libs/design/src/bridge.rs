@@ -112,7 +112,7 @@ impl Bridge {
         let plexes = self.plexes.members();
         let all: usize = plexes.iter().map(|members| references(members)).sum();
         plexes.iter().all(|members| (1..members.len()).contains(&references(members)))
-            && 3 * all <= self.is_reference.len()
+            && 2 * all < self.is_reference.len()
     }
 
     /// The samples that are references, or those that are not.

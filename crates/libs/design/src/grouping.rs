@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::role::names_replicates;
 use crate::{Factor, Result, Role, Sheet};
 
 /// A column that puts the samples in batches, or gives them to subjects.
@@ -32,7 +33,19 @@ impl Sheet {
     pub fn groupings(&self, ignored: &[String]) -> Result<Vec<Grouping>> {
         let ignored = ignored.iter().map(|column| self.name(column)).collect::<Result<Vec<&str>>>()?;
         let columns = self.names().iter().skip(1).filter(|name| !ignored.contains(&name.as_str()));
-        Ok(columns.filter_map(|name| self.grouping(name, Role::of_name(name)?)).collect())
+        let grouping = |name: &String| match Role::of_name(name) {
+            Some(role) => self.grouping(name, role),
+            None => self.specimens(name),
+        };
+        Ok(columns.filter_map(grouping).collect())
+    }
+
+    /// A column of replicates that names specimens, each measured a few times. One that counts the replicates of
+    /// every group has few levels instead, each with many samples.
+    fn specimens(&self, column: &str) -> Option<Grouping> {
+        let grouping = names_replicates(column).then(|| self.grouping(column, Role::Subject))??;
+        let members = grouping.factor.members();
+        members.iter().all(|samples| samples.len() < members.len()).then_some(grouping)
     }
 
     /// A column in this role, if it groups the samples. A sample with a row for each lane has its first row's level.
@@ -86,6 +99,18 @@ impl Grouping {
 mod tests {
     use super::*;
     use crate::sheet::tests::sheet;
+
+    #[test]
+    fn replicates_are_subjects_where_they_name_specimens() {
+        let sheet = sheet(&[("BioReplicate", "a a b b c c d d"), ("replicate", "1 2 1 2 1 2 1 2")]);
+        let found = sheet.groupings(&[]).unwrap();
+        assert!(
+            found
+                .iter()
+                .map(|grouping| (grouping.factor.name.as_str(), grouping.role))
+                .eq([("BioReplicate", Role::Subject)])
+        );
+    }
 
     #[test]
     fn says_how_each_column_lies_across_the_groups() {

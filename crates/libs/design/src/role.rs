@@ -29,12 +29,18 @@ const LABORATORY_STEPS: &str = "seq sequencing sequenced library lib prep prepar
     acquisition ms tmt itraq assay array capture amplification pcr reagent";
 const SUBJECTS: &str = "donor patient subject individual participant person volunteer animal mouse mice rat pig \
     monkey macaque dog cow sheep litter dam cage tank family twin pair";
+const REPLICATES: &str = "replicate rep bioreplicate biorep specimen";
 const TIMES: &str = "time timepoint tp minute minutes min hour hours hr hrs h day days week weeks month months hpi dpi \
     hpf dpf zt";
 
 /// Whether a column of this name holds the times of a time course.
 pub fn names_a_time(name: &str) -> bool {
     words(name).iter().any(|word| is_in(TIMES, word)) && Role::of_name(name).is_none()
+}
+
+/// Whether a column of this name says which replicate a sample is. That may name a specimen, or only count from 1.
+pub(crate) fn names_replicates(name: &str) -> bool {
+    words(name).iter().rfind(|word| !is_in(LABELS, word)).is_some_and(|last| is_in(REPLICATES, last))
 }
 
 impl Role {

@@ -142,6 +142,9 @@ impl Experiment {
             tracing::info!(
                 "{count} reference channels join the batches of '{plexes}'; --bridge none makes them a group"
             );
+            if let (Some(weights), Some(&reference)) = (&shared.weighting.samples, bridge.samples(true).first()) {
+                tracing::info!("a reference channel has the weight {:.2}", weights[reference]);
+            }
         }
         if analysis.pairs.is_none() && self.absorbed.is_none() && !analysis.redundant.is_empty() {
             tracing::info!("dropped redundant coefficients that no contrast needs: {}", list(&analysis.redundant));

@@ -21,7 +21,7 @@ pub trait Declared: Stage {
         Self::DECLARATION.consumes
     }
 
-    /// Says what the matrix will be after this preparation.
+    /// Refuses flags that cannot work and, for a preparation, says what the matrix will be after it.
     fn foresee(&self, _matrix: &mut Outlook) -> Result<()> {
         Ok(())
     }

@@ -49,6 +49,11 @@ impl DesignFlags {
     pub const NAMES: [&str; 9] =
         ["variable", "reference", "target", "formula", "contrast", "contrasts", "at", "bridge", "ignore"];
 
+    /// Whether they ask for any comparison.
+    pub fn compares(&self) -> bool {
+        self.variable.is_some() || !self.contrast.is_empty() || self.contrasts.is_some()
+    }
+
     /// One request for each model, with these terms tested in the one that the flags describe.
     /// Neighbouring contrasts of a file share a request if they share a model.
     pub fn requests(&self, tests: &[String]) -> Result<Vec<Request>> {

@@ -108,7 +108,10 @@ impl Args {
         let options = Options { absence, ..self.flags.options(&self.test)? };
         let block = options.requests.iter().find_map(|request| request.formula.block.as_ref());
         if let Some(name) = block.filter(|_| self.spots) {
-            refuse!("--spots cannot be combined with (1|{name})", "use --pair-by {name}, or average the spots first");
+            refuse!(
+                "--spots cannot be combined with (1|{name})",
+                "average the spots first, with `summarize --rows COL`"
+            );
         }
         Ok(options)
     }

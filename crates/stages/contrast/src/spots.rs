@@ -52,7 +52,7 @@ pub(crate) fn write(fitted: &FittedModel, layout: Layout, sink: Sink) -> Result<
         refuse!(
             at = matrix.path(),
             "--spots needs rows that share an id, and none do",
-            "name the ids' column with --id-column"
+            "name the ids' column with --id-column, or average the spots with `summarize --rows COL`"
         );
     }
     let samples: Vec<usize> = (0..matrix.samples().len()).collect();

@@ -13,8 +13,17 @@ use crate::inputs::Inputs;
 
 /// Figures are drawn for this many comparisons; the summary and the table have them all.
 pub(crate) const MOST_DRAWN: usize = 24;
-const SYMBOL_COLUMNS: [&str; 7] =
-    ["symbol", "gene_symbol", "gene symbol", "gene_name", "gene names", "genes", "external_gene_name"];
+const SYMBOL_COLUMNS: [&str; 9] = [
+    "symbol",
+    "gene_symbol",
+    "gene symbol",
+    "gene_name",
+    "gene names",
+    "genes",
+    "external_gene_name",
+    "pg.genes",
+    "gene",
+];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Comparison<'a> {

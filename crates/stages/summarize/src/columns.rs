@@ -86,7 +86,7 @@ impl Samples {
             by: self.by.clone(),
             method,
             cells: self.min_cells.is_some(),
-            before: self.sample_of.len(),
+            before: self.sample_of.iter().flatten().count(),
             after: self.names.len(),
             unassigned: self.unassigned,
             too_few_cells: self.too_few_cells.clone(),

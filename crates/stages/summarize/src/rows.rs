@@ -100,10 +100,14 @@ fn annotation_name<'a>(matrix: &'a Matrix, wanted: &str) -> Result<&'a str> {
     let names = matrix.features().names();
     match find_name(wanted, &names) {
         Some(position) => Ok(names[position]),
-        None if names.len() == 1 => {
-            refuse!(at = matrix.path(), "it has no annotation '{wanted}'", "give a table or GTF of it with --features")
+        None => {
+            let others = match names.len() {
+                1 => "give a table or GTF of it with --features".to_owned(),
+                _ => suggestion(wanted, &names),
+            };
+            let remedy = format!("{others}. If the rows are genes or proteins already, they need no summarising");
+            refuse!(at = matrix.path(), "it has no annotation '{wanted}'", remedy)
         }
-        None => refuse!(at = matrix.path(), "it has no annotation '{wanted}'", suggestion(wanted, &names)),
     }
 }
 

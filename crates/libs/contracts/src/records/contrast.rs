@@ -83,6 +83,9 @@ pub struct Model<Shared = Opaque> {
     /// The column of times, if the design is a time course.
     #[serde(default)]
     pub time_column: Option<String>,
+    /// The column of plexes, if reference channels join them.
+    #[serde(default)]
+    pub bridged: Option<String>,
     /// The column that samples were compared within.
     #[serde(default)]
     pub pair_by: Option<String>,

@@ -63,7 +63,7 @@ pub struct JoinedColumns {
     pub method: Method,
     /// Whether they were single cells.
     pub cells: bool,
-    /// The number of columns that were read.
+    /// The number of columns that were joined.
     pub before: usize,
     /// The number that were written.
     pub after: usize,

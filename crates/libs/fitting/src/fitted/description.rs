@@ -36,6 +36,7 @@ impl FittedModel<'_> {
             samples: self.matrix.samples().to_vec(),
             coefficients: design.names.clone(),
             comparisons: self.experiment.comparisons.clone(),
+            bridged: self.experiment.analysis.bridge.as_ref().map(|bridge| bridge.plexes.name.clone()),
             time_column: design.time_column().map(String::from),
             pair_by: self.options.pair_by.clone(),
             centred: self.centred(),

@@ -2,6 +2,8 @@
 
 mod charts;
 
+use std::collections::BTreeSet;
+
 use bunhill_contracts::records::contrast::{Centred, Contrasted, Model};
 use bunhill_fitting::Shared;
 use bunhill_stage::Result;
@@ -105,7 +107,7 @@ fn layout(samples: &Samples, section: &mut Section) {
     section.table(format!("Samples by {} and {}", group.name, batch.name), caption, table);
 }
 
-fn methods(Model { pair_by, shared, .. }: &Model<Shared>, section: &mut Section) {
+fn methods(Model { pair_by, bridged, shared, .. }: &Model<Shared>, section: &mut Section) {
     if let Some(column) = pair_by {
         section.method(format!("Samples were compared within each {column}."), &[]);
     }
@@ -122,7 +124,13 @@ fn methods(Model { pair_by, shared, .. }: &Model<Shared>, section: &mut Section)
     if shared.weighting.voom.is_some() {
         section.method("Values were weighted by the trend of variance against count (voom; Law et al. 2014).", &[LAW]);
     }
-    if shared.weighting.samples.is_some() {
+    if let Some(plexes) = bridged {
+        let text = format!("Reference channels joined the levels of {plexes}, with a mean and a weight of their own.");
+        section.method(text, &[]);
+    }
+    // Reference channels alone give two weights: theirs, and that of every other sample.
+    let weights: BTreeSet<u64> = shared.weighting.samples.iter().flatten().map(|weight| weight.to_bits()).collect();
+    if weights.len() > if bridged.is_some() { 2 } else { 0 } {
         section.method("Each sample was weighted by its estimated precision (Ritchie et al. 2006).", &[RITCHIE]);
     }
     if shared.weighting.correlation != 0.0 {

@@ -52,7 +52,8 @@ fn describe_rows(rows: &JoinedRows, section: &mut Section) {
 fn describe_columns(columns: &JoinedColumns, section: &mut Section) {
     let read = counted(columns.before, if columns.cells { "cell" } else { "column" });
     let (samples, by, (method, _)) = (counted(columns.after, "sample"), listed(&columns.by), phrase(columns.method));
-    let sentence = format!("{read} gave {samples}: those that share {by} were replaced by {method}.");
+    let sentence =
+        format!("In the whole study, {read} gave {samples}: those that share {by} were replaced by {method}.");
     section.introduce(&sentence);
     section.method(sentence, &[]);
     if !columns.too_few_cells.is_empty() {
