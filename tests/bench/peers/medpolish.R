@@ -1,10 +1,7 @@
-# Usage: medpolish.R MATRIX.raw PROTEINS.raw N. Polishes one protein in N, and reports N times its time.
+# Usage: medpolish.R MATRIX.raw PROTEINS.raw, where the second gives each row's protein.
 source(file.path(Sys.getenv("BUNHILL_PEERS"), "common.R"))
 arguments <- commandArgs(trailingOnly = TRUE)
 logs <- log2(read_raw(arguments[1]))
-one_in <- as.integer(arguments[3])
 members <- split(seq_len(nrow(logs)), readBin(arguments[2], "double", nrow(logs)))
 polish <- function(rows) with(medpolish(logs[rows, , drop = FALSE], na.rm = TRUE, trace.iter = FALSE), overall + col)
-seconds <- system.time(profiles <- suppressWarnings(sapply(members[seq(1, length(members), one_in)], polish)))
-cat("seconds:", one_in * seconds[["elapsed"]], "\n")
-write_answer(profiles[1, ])
+write_answer(timed(suppressWarnings(sapply(members, polish)))[1, ])
