@@ -36,8 +36,8 @@ pub struct Step {
 }
 
 impl Step {
-    /// The value of a flag that takes text.
-    pub fn setting(&self, flag: &str) -> Option<&str> {
+    /// The value of a flag that takes text, for a migration. Stages read a [`Record`] instead.
+    pub(crate) fn setting(&self, flag: &str) -> Option<&str> {
         self.settings.get(flag)?.as_str()
     }
 

@@ -109,12 +109,10 @@ fn check_not_normalised(matrix: &Matrix) -> Result<()> {
         (None, Some(method)) => format!("normalize ({method})"),
         (None, None) => return Ok(()),
     };
-    let raw = metadata.history.first().and_then(|first| first.setting("input"));
-    let raw = raw.map(|path| format!(", {path}")).unwrap_or_default();
     refuse!(
         at = matrix.path(),
         "it has been through {done}, so it is normalised already",
-        "use it as it is, or start again from the raw values{raw}"
+        "use it as it is, or start again from the raw values"
     )
 }
 

@@ -1,6 +1,7 @@
 //! Describes the values of a few samples. It decides nothing: the rules do.
 
 use bunhill_stats::summary::{correlation, mean, median, quantile, variance};
+use rayon::prelude::*;
 
 use super::steps;
 
@@ -98,8 +99,12 @@ impl Profile {
         let rows: Vec<usize> = (0..is_filled.len()).filter(|&row| is_filled[row]).collect();
         let cells = || samples.iter().flat_map(|sample| rows.iter().map(|&row| sample.values[row]));
         let cell_count = (rows.len() * samples.len()).max(1);
-        let share = |test: fn(&f64) -> bool| cells().filter(test).count() as f64 / cell_count as f64;
-        let zeros = share(|value| *value == 0.0);
+        let zeros_and_gaps = |sample: &&Sample| {
+            let count = |test: fn(f64) -> bool| rows.iter().filter(|&&row| test(sample.values[row])).count();
+            (count(|value| value == 0.0), count(f64::is_nan))
+        };
+        let (zeros, missing) = samples.par_iter().map(zeros_and_gaps).reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+        let [zeros, missing] = [zeros, missing].map(|count| count as f64 / cell_count as f64);
 
         let least_of = |of: fn(&Sample) -> f64| samples.iter().map(|sample| of(sample)).fold(f64::INFINITY, f64::min);
         // Rows that are all zero say nothing of the scale.
@@ -109,8 +114,10 @@ impl Profile {
         };
 
         let stride = cell_count.div_ceil(MOST_VALUES);
-        let mut values: Vec<f64> = cells().step_by(stride).filter(|value| value.abs() > 0.0).collect();
-        values.sort_unstable_by(f64::total_cmp);
+        let cell = |place: usize| samples[place / rows.len()].values[rows[place % rows.len()]];
+        let spaced = (0..rows.len() * samples.len()).step_by(stride).map(cell);
+        let mut values: Vec<f64> = spaced.filter(|value| value.abs() > 0.0).collect();
+        values.par_sort_unstable_by(f64::total_cmp);
         let moments_of = |&row: &usize| {
             // Values on a floor have lost their noise.
             let values: Vec<f64> =
@@ -121,13 +128,13 @@ impl Profile {
         moments.retain(|[mean, _]| !mean.is_nan());
         moments.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
 
-        let steps = samples.iter().map(|sample| steps::of_multiples(&sample.values)).collect::<Option<Vec<f64>>>();
+        let steps = samples.par_iter().map(|sample| steps::of_multiples(&sample.values)).collect::<Option<Vec<f64>>>();
         Self {
             least,
             greatest: -least_of(|sample| -sample.greatest),
             features: rows.len(),
             zeros,
-            missing: share(|value| value.is_nan()),
+            missing,
             sums: [least_of(|sample| sample.sum), -least_of(|sample| -sample.sum)],
             step: steps.map(|mut steps| median(&mut steps)),
             values,

@@ -29,7 +29,12 @@ pub(super) struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub(super) fn new(matrix: &'a Matrix) -> Result<Self> {
         let all = matrix.samples();
-        let count = if matrix.rows() * all.len() <= ALL_VALUES { all.len() } else { FEW_SAMPLES };
+        let is_small = matrix.rows() * all.len() <= ALL_VALUES;
+        let count = if is_small { all.len() } else { FEW_SAMPLES };
+        if is_small {
+            // The matrix keeps this block, so the stage does not decode it again.
+            matrix.for_each_block(|_| Ok::<_, crate::Error>(()))?;
+        }
         // Choosing and sorting by id gives the same verdict in any order of the columns.
         let mut chosen = subsample(all.iter().map(String::as_str), count, 0);
         chosen.sort_by_key(|&sample| &all[sample]);

@@ -4,6 +4,7 @@ mod charts;
 
 use std::collections::BTreeSet;
 
+use bunhill_contracts::records::batch_unconfound::Unconfounding;
 use bunhill_contracts::records::contrast::{Centred, Contrasted, Model};
 use bunhill_fitting::Shared;
 use bunhill_stage::Result;
@@ -22,7 +23,7 @@ const LUND: &str = "Lund SP, Nettleton D, McCarthy DJ, Smyth GK (2012). Detectin
 
 pub(super) fn fill(inputs: &Inputs, section: &mut Section) -> Result<()> {
     let record = inputs.record::<Contrasted<Shared>>()?;
-    let has_design = record.is_some() || inputs.step("batch-unconfound").is_some();
+    let has_design = record.is_some() || inputs.record::<Unconfounding>()?.is_some();
     if let Some(sheet) = inputs.sheet.as_ref().filter(|_| has_design) {
         layout(&Samples::of_sheet(inputs, sheet), section);
     }
