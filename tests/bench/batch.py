@@ -141,7 +141,11 @@ def accuracy(bench: Bench) -> None:
     draws = [(values[:, random.permutation(cancers)[:20]], "a" * 10 + "b" * 10, "0" * 20) for _ in range(20)]
     confounded = {"sampler": sampler, "moderated t": linear}
     batched = {"sampler": sampler, "batch as a covariate": lambda bench: linear(bench, "--formula", "~ factor(run)")}
-    hidden = {"plain": linear, "--latent auto": lambda bench: linear(bench, "--latent", "auto")}
+    hidden = {
+        "plain": linear,
+        "--centre none": lambda bench: linear(bench, "--centre", "none"),
+        "--latent auto": lambda bench: linear(bench, "--latent", "auto"),
+    }
     trials = [
         ("Bladder pairs, nothing planted", 0.0, [(pair, groups, groups) for pair, groups in pairs], confounded),
         ("Bladder pairs, planted", 1.5, [(pair, groups, groups) for pair, groups in pairs] * 3, confounded),

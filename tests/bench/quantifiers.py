@@ -39,6 +39,8 @@ def run(bench: Bench) -> None:
         ours = bench.bunhill("summarize", *words)
         peer = bench.peer("tximport.R", folder)
         genes = pq.read_table(bench.data / "genes.parquet").sort_by("feature")
-        answer = np.concatenate([genes[f"s{samples - 1:03}"].to_numpy(), genes[f"effective_length:s{samples - 1:03}"].to_numpy()])
+        answer = np.concatenate(
+            [genes[f"s{samples - 1:03}"].to_numpy(), genes[f"effective_length:s{samples - 1:03}"].to_numpy()]
+        )
         bench.agree(job, float(np.abs(np.fromfile(bench.data / "answer.raw") - answer).max()), 1e-6)
         bench.report(job, ours, [("tximport", peer, 10)])

@@ -34,7 +34,7 @@ impl Adjustment {
     /// Format version 1 has it only in the history.
     pub fn of_history(history: &[Step]) -> Option<Self> {
         let step = history.iter().rfind(|step| step.stage == "batch-unconfound")?;
-        let unadjusted = step.setting("input").map(String::from);
+        let unadjusted = step.input().map(String::from);
         let mut adjustment = Self { unadjusted, ..Self::deserialize(&step.fitted).ok()? };
         if adjustment.protected.is_empty() {
             // The sampler did not record its columns, but its flags name them.

@@ -41,6 +41,11 @@ impl Step {
         self.settings.get(flag)?.as_str()
     }
 
+    /// The file that it read, as its path was given.
+    pub fn input(&self) -> Option<&str> {
+        self.setting("input")
+    }
+
     /// Its record.
     pub fn record<R: Record>(&self) -> Result<R, DamagedRecord> {
         R::deserialize(&self.fitted).map_err(|cause| DamagedRecord { stage: R::STAGE, cause })

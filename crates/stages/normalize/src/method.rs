@@ -4,7 +4,7 @@ use bunhill_contracts::records::normalize::Normalized;
 use bunhill_contracts::{NormalizationMethod as Method, is_small_panel};
 use bunhill_stage::scale::{self, Examined, Profile};
 use bunhill_stage::{Result, refuse};
-use bunhill_tables::{Matrix, Scale};
+use bunhill_tables::{Matrix, Scale, Step};
 
 use crate::options::{Filtering, Options};
 
@@ -109,10 +109,11 @@ fn check_not_normalised(matrix: &Matrix) -> Result<()> {
         (None, Some(method)) => format!("normalize ({method})"),
         (None, None) => return Ok(()),
     };
+    let raw = metadata.history.first().and_then(Step::input).map(|path| format!(", {path}")).unwrap_or_default();
     refuse!(
         at = matrix.path(),
         "it has been through {done}, so it is normalised already",
-        "use it as it is, or start again from the raw values"
+        "use it as it is, or start again from the raw values{raw}"
     )
 }
 
