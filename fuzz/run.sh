@@ -9,7 +9,7 @@ targets=("$@")
 for target in "${targets[@]}"; do
     mkdir -p "corpus/$target"
     cp "seeds/$target"/* "corpus/$target"
-    [[ $target != text ]] || cp ../tests/fixtures/formats/*.{txt,tsv,gct,gpr} corpus/text
+    [[ $target != text ]] || cp ../tests/fixtures/{formats/*.{txt,tsv,gct,gpr},sequence/small.*} corpus/text
     cargo +nightly fuzz run --fuzz-dir . --sanitizer none --codegen-units 16 "$target" -- \
         -max_total_time="${FUZZ_SECONDS:-600}" -max_len=2048 -timeout=60 -print_final_stats=1
 done

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use bunhill_design::{Formula, Request, Sheet, parse_expression};
+use bunhill_design::{Formula, Request, Sheet};
 use bunhill_tables::Frame;
 
 static SHEET: LazyLock<Sheet> = LazyLock::new(|| {
@@ -22,9 +22,8 @@ static SHEET: LazyLock<Sheet> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let (formula, contrast) = source.split_once('\n').unwrap_or((source, source));
-    let expressions = parse_expression(contrast).map(|_| ("name".to_owned(), contrast.to_owned()));
     if let Ok(formula) = Formula::parse(formula) {
-        let _ =
-            Request { formula, expressions: expressions.into_iter().collect(), ..Request::default() }.resolve(&SHEET);
+        let _ = Request { formula, expressions: vec![("name".into(), contrast.into())], ..Request::default() }
+            .resolve(&SHEET);
     }
 });

@@ -3,7 +3,8 @@
 
 use std::sync::LazyLock;
 
-use bunhill_formats::genetics::genotypes::{GenotypeOptions, Genotypes};
+use bunhill_formats::genetics::genotypes::{Calls, GenotypeFile, GenotypeOptions};
+use bunhill_formats::sets::Collection;
 use bunhill_formats::{ReadOptions, genetics::cross::Cross, import, sequences};
 use bunhill_formats::{features, import::Source};
 use bunhill_tables::Frame;
@@ -42,11 +43,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(sheet.names()[0], "sample");
     }
     let _ = (import::read_ids(path), bunhill_formats::open_table(path).and_then(|table| table.read_all()));
-    let options =
-        GenotypeOptions { ploidy: 2, dosages: bytes.len() % 2 == 0, centred: false, matrix: ReadOptions::default() };
+    let options = GenotypeOptions { dosages: bytes.len() % 2 == 0, ..GenotypeOptions::default() };
     let _ = (
         sequences::read(path),
         Cross::open(path, &["A", "H", "B"].map(String::from), &[]),
-        Genotypes::open(path, &options),
+        GenotypeFile::open(path).and_then(|file| file.read::<Calls>(&options)),
+        Collection::read(path),
     );
 });
