@@ -94,7 +94,7 @@ def gaps_and_weights(bench: Bench, size: int = 1000) -> None:
         if name.endswith("counts"):
             bench.bunhill("normalize", "-i", path, "--scale", "counts", "-o", "blocks-cpm.parquet", repeats=1)
             path = bench.data / "blocks-cpm.parquet"
-        words = ("-i", path, *COMPARISON, *design, "-o", "calls.parquet")
+        words: list[Word] = ["-i", path, *COMPARISON, *design, "-o", "calls.parquet"]
         bench.report(job, bench.bunhill("batch-unconfound", *words, repeats=1))
 
 
