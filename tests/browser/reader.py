@@ -41,6 +41,8 @@ class Reader:
         return self.page.locator("#rows .chosen td").all_inner_texts()
 
     def saved(self, button: Locator) -> tuple[str, str]:
+        # Chromium drops a page's downloads beyond ten in a second, which no reader's hand reaches.
+        self.page.wait_for_timeout(150)
         with self.page.expect_download() as download:
             button.click()
         return download.value.suggested_filename, Path(download.value.path()).read_text("utf-8-sig")
