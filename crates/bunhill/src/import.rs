@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use bunhill_contracts::records::import::Imported;
 use bunhill_design::list;
-use bunhill_formats::Exporter;
 use bunhill_formats::import::{self, Written};
+use bunhill_formats::write_sheet;
 use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, refuse};
-use bunhill_tables::{Finished, Frame, Kind, MatrixWriter, Metadata, Step, commit, write_table};
+use bunhill_tables::{Finished, Frame, Kind, MatrixWriter, Step, commit};
 
 /// Convert a matrix to Parquet
 ///
@@ -81,12 +81,6 @@ impl Args {
     }
 
     fn write_sheet(&self, sheet: &Frame, step: Step) -> Result<Option<Finished>> {
-        let Some(path) = &self.samples_output else { return Ok(None) };
-        if !Exporter::writes(path) {
-            return Ok(Some(write_table(path, sheet, &Metadata::new(Kind::Sheet).then(Kind::Sheet, step))?));
-        }
-        let mut exporter = Exporter::create(path)?;
-        exporter.write(sheet)?;
-        Ok(Some(exporter.finish()?))
+        Ok(self.samples_output.as_deref().map(|path| write_sheet(path, sheet, step)).transpose()?)
     }
 }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use bunhill_contracts::Metadata;
+use bunhill_design::Sheet;
 use bunhill_formats::ReadOptions;
 use bunhill_formats::import::{self, Source};
 use bunhill_stage::declaration::{Data, Outlook, Position};
-use bunhill_stage::{ReadFlags, Result, Stage, read_sheet, scale};
+use bunhill_stage::{ReadFlags, Result, Stage, scale};
 use clap::{ArgMatches, FromArgMatches};
 
 use super::planner::{Branch, Planner, SheetSource};
@@ -46,14 +47,16 @@ fn outlook(planner: &Planner, branch: &Branch, sheet_path: Option<PathBuf>) -> R
     let draft = planner.draft(crate::entry(crate::import::Args::NAME)?, branch)?.output("output", super::RESULTS);
     let reading = ReadFlags::from_arg_matches(&draft.build()?.1)?;
     let needs_flags = ReadFlags::NAMES.iter().any(|&flag| flag != "scale" && draft.setting(flag).is_some());
-    let sheet = sheet_path.as_deref().map(read_sheet).transpose()?;
-    let options =
-        ReadOptions { sheet: sheet_path.as_deref().map(import::read_sheet).transpose()?, ..reading.options() };
+    let frame = sheet_path.as_deref().map(import::read_sheet).transpose()?;
+    let named = sheet_path.as_deref().zip(frame.as_ref());
+    let sheet = named.map(|(path, frame)| Sheet::new(&path.to_string_lossy(), frame)).transpose()?;
+    let options = ReadOptions { sheet: frame, ..reading.options() };
     let Metadata { scale, units, .. } = Source::metadata_of(&branch.files, &options)?;
     let open = || reading.source_for(&branch.files, sheet_path.as_deref());
     // A search engine's long report may be Parquet too, and is slow to open.
     let may_be_imported = !needs_flags && units.peptides_of.is_none() && import::is_parquet(&branch.files[0]);
-    let is_imported = may_be_imported && open()?.is_plain_parquet();
+    let opened = may_be_imported.then(open).transpose()?;
+    let is_imported = opened.as_ref().is_some_and(Source::is_plain_parquet);
     let mut outlook = Outlook { is_imported, scale: scale.or(reading.scale), units, sheet, too_few_cells: None };
 
     // Only the values can tell an unrecorded scale, and reading them is spared where the plan is the same on any.
@@ -61,7 +64,7 @@ fn outlook(planner: &Planner, branch: &Branch, sheet_path: Option<PathBuf>) -> R
     let summarises = config.has(bunhill_summarize::Args::NAME) || outlook.units.peptides_of.is_some();
     let depends_on_scale = summarises || !config.has(bunhill_normalize::Args::NAME);
     if outlook.scale.is_none() && depends_on_scale && !outlook.units.cells {
-        let mut matrix = open()?.into_matrix()?;
+        let mut matrix = opened.map_or_else(open, Ok)?.into_matrix()?;
         if let Some(sheet) = &outlook.sheet {
             matrix = matrix.with_samples(&sheet.join(matrix.samples())?.columns);
         }

@@ -85,10 +85,14 @@ impl<'a> Planner<'a> {
 
     fn add_preparation(&mut self, stage: &'static Entry, branch: &mut Branch) -> Result<()> {
         let makes_samples = stage.name == SUMMARIZE && branch.sheet == SheetSource::NotYetMade;
-        // The new samples are foreseen from the input, since no step has made anything yet.
-        let at_input = Branch { files: self.inputs.clone(), reads: Reads::TheInput, ..branch.clone() };
-        let (_, flags) = self.draft_preparation(stage, if makes_samples { &at_input } else { branch })?.build()?;
         let draft = self.draft_preparation(stage, branch)?;
+        let (_, flags) = if makes_samples {
+            // The new samples are foreseen from the input, since no step has made anything yet.
+            let at_input = Branch { files: self.inputs.clone(), reads: Reads::TheInput, ..branch.clone() };
+            self.draft_preparation(stage, &at_input)?.build()?
+        } else {
+            draft.build()?
+        };
         (planning(stage)?.foresee)(&flags, &mut branch.outlook)?;
         let step = self.push(&draft)?;
         if normalises(stage) && branch.sheet != SheetSource::NotYetMade {

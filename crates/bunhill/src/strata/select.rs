@@ -60,9 +60,8 @@ impl Stage for Select {
         features.put_text(columns::STRATUM, repeat_n(&self.level, matrix.rows()));
         matrix = matrix.with_features(features)?;
 
-        let create = if matrix.lengths().is_some() { MatrixWriter::create_with_lengths } else { MatrixWriter::create };
-        let mut writer = create(&self.output, matrix.samples())?;
-        writer.copy(&matrix)?;
+        let mut writer = MatrixWriter::create(&self.output, matrix.samples())?;
+        writer.copy_with_layers(&matrix)?;
         let mut metadata = matrix.metadata.then(Kind::Matrix, context.step(()));
         metadata.stratum = Some(self.level.clone());
         let mut exporter = Exporter::create(&self.samples_output)?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use arrow_array::StringArray;
 use arrow_schema::DataType;
-use bunhill_tables::{Block, Error, Finished, Frame, Partial, Result};
+use bunhill_tables::{Block, Error, Finished, Frame, Kind, Metadata, Partial, Result, Step, write_table};
 
 /// The cells that one thread formats at a time, and the number of such runs that are held at once.
 const RUN_CELLS: usize = 1 << 14;
@@ -67,6 +67,16 @@ fn format_of(path: &Path) -> Option<(Option<u8>, bool)> {
     }
 }
 
+/// Writes a sample sheet: as text or a workbook if its name says so, and otherwise as Parquet that `step` made.
+pub fn write_sheet(path: &Path, sheet: &Frame, step: Step) -> Result<Finished> {
+    if !Exporter::writes(path) {
+        return write_table(path, sheet, &Metadata::new(Kind::Sheet).then(Kind::Sheet, step));
+    }
+    let mut exporter = Exporter::create(path)?;
+    exporter.write(sheet)?;
+    exporter.finish()
+}
+
 impl Exporter {
     /// The most rows that a worksheet holds below its header.
     pub const WORKSHEET_ROWS: usize = (1 << 20) - 1;
@@ -74,7 +84,7 @@ impl Exporter {
     pub const WORKSHEET_COLUMNS: usize = 1 << 14;
 
     /// Whether a file's name asks for one of these formats.
-    pub fn writes(path: &Path) -> bool {
+    fn writes(path: &Path) -> bool {
         format_of(path).is_some()
     }
 

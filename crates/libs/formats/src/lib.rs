@@ -12,5 +12,5 @@ mod workbook;
 pub mod yaml;
 
 pub use companions::companions;
-pub use export::Exporter;
+pub use export::{Exporter, write_sheet};
 pub use import::{ReadOptions, features, files_of_sheet, open_matrix, open_table};

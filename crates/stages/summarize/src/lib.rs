@@ -11,9 +11,9 @@ use std::path::PathBuf;
 use bunhill_cells::Cells;
 pub use bunhill_contracts::records::summarize::Method;
 use bunhill_contracts::records::summarize::Summarized;
-use bunhill_formats::{Exporter, features, import};
+use bunhill_formats::{features, import, write_sheet};
 use bunhill_stage::{Context, Output, ReadFlags, Result, Stage, refuse, scale, values};
-use bunhill_tables::{Finished, Frame, Kind, Matrix, MatrixWriter, Metadata, Scale, commit, write_table};
+use bunhill_tables::{Finished, Frame, Kind, Matrix, MatrixWriter, Metadata, Scale, commit};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub use columns::{Annotations, Samples};
 pub use rows::{JoinedMatrix, RowOptions, join_rows};
@@ -124,7 +124,7 @@ impl Stage for Args {
         let step = context.step(record);
         let mut outputs = vec![self.write_matrix(&matrix, &matrix.metadata.then(Kind::Matrix, step.clone()))?];
         if let (Some(samples), Some(path)) = (&samples, &self.samples_output) {
-            outputs.push(write_sheet(path, &samples.sheet, &Metadata::new(Kind::Sheet).then(Kind::Sheet, step))?);
+            outputs.push(write_sheet(path, &samples.sheet, step)?);
         }
         Ok(commit(outputs)?)
     }
@@ -192,13 +192,4 @@ impl Args {
         writer.copy_with_layers(matrix)?;
         Ok(writer.finish(metadata)?)
     }
-}
-
-fn write_sheet(path: &Output, sheet: &Frame, metadata: &Metadata) -> Result<Finished> {
-    if !Exporter::writes(path) {
-        return Ok(write_table(path, sheet, metadata)?);
-    }
-    let mut exporter = Exporter::create(path)?;
-    exporter.write(sheet)?;
-    Ok(exporter.finish()?)
 }

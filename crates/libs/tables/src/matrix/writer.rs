@@ -25,14 +25,6 @@ impl MatrixWriter {
         Ok(Self { table: TableWriter::create(path)?, numbers, samples: samples.len(), layers: Vec::new() })
     }
 
-    /// Starts a file that also holds [effective lengths](Matrix::lengths). Of its `2 n` columns of numbers, the
-    /// first `n` are the samples' values and the rest their lengths.
-    pub fn create_with_lengths(path: &Path, samples: &[String]) -> Result<Self> {
-        let mut writer = Self::create(path, samples)?;
-        writer.add_layer(layers::LENGTHS);
-        Ok(writer)
-    }
-
     fn add_layer(&mut self, layer: usize) {
         for sample in 0..self.samples {
             let name = [layers::PREFIXES[layer], self.numbers[sample].name()].concat();
